@@ -1,0 +1,95 @@
+// The C++ API of Wavelane, a JPEG 2000 and HTJ2K codec.
+//
+//   const auto image = wavelane::Image::open("scan.jp2");
+//   const wavelane::Picture picture = wavelane::decode(image, {.reduce = 1});
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "wavelane/error.hpp"
+#include "wavelane/info.hpp"
+#include "wavelane/options.hpp"
+#include "wavelane/source.hpp"
+#include "wavelane/view.hpp"
+
+namespace wavelane {
+
+WAVELANE_API std::string_view version();
+
+/// Whether `start`, the first 12 bytes of a file or more, is how JPEG 2000 begins.
+WAVELANE_API bool is_jpeg2000(std::span<const uint8_t> start);
+
+struct ImageState;
+
+/// An opened codestream, JP2, JPH or JPX file. Copies share it, and any number of threads may use
+/// it.
+class WAVELANE_API Image {
+ public:
+  /// Reads the boxes and the main header. The format is recognised by its bytes.
+  static Image open(std::shared_ptr<const Source> source, const Limits& limits = {});
+  static Image open(const std::filesystem::path& path, const Limits& limits = {});
+  /// Borrows `bytes`, which must outlive the image.
+  static Image open(std::span<const uint8_t> bytes, const Limits& limits = {});
+
+  const Info& info() const;
+  /// The channels that a decode with `options` gives. Reads nothing.
+  Shape shape(const DecodeOptions& options = {}) const;
+
+ private:
+  friend class Decoder;
+  explicit Image(std::shared_ptr<const ImageState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const ImageState> state_;
+};
+
+/// Bytes that the channels of `shape` take with no gaps. Throws if that passes 2^63.
+WAVELANE_API uint64_t packed_size(const Shape& shape);
+/// Lays the channels of `shape` over `data` with no gaps; planar if their sizes differ.
+WAVELANE_API ImageView packed_view(const Shape& shape, Layout layout, void* data);
+
+/// Samples in memory of their own, packed with no gaps.
+class WAVELANE_API Picture {
+ public:
+  /// Allocates room for `shape`, within `limits`. The samples are not initialised.
+  Picture(Shape shape, Layout layout, const Limits& limits = {});
+
+  const Shape& shape() const { return shape_; }
+  const ImageView& view() const { return view_; }
+  std::span<std::byte> bytes() const { return {data_.get(), size_}; }
+
+  Report report;  ///< Of the decode that made it.
+
+ private:
+  Shape shape_;
+  size_t size_ = 0;
+  std::unique_ptr<std::byte[]> data_;
+  ImageView view_;
+};
+
+/// Keeps working memory and devices from one decode to the next. One call at a time.
+class WAVELANE_API Decoder {
+ public:
+  Decoder();
+  Decoder(Decoder&&) noexcept;
+  Decoder& operator=(Decoder&&) noexcept;
+  ~Decoder();
+
+  /// Decodes into the caller's memory: one plane for each channel of `image.shape(options)`, of
+  /// that size, and of a type that holds its values. After an error the planes' content is
+  /// undefined.
+  Report decode(const Image& image, const DecodeOptions& options, const ImageView& out);
+  Picture decode(const Image& image, const DecodeOptions& options = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Decodes with a decoder of its own.
+WAVELANE_API Picture decode(const Image& image, const DecodeOptions& options = {});
+
+}  // namespace wavelane

@@ -1,0 +1,84 @@
+// Recycles buffers by size class.
+#include "base/buffer_pool.hpp"
+
+#include <bit>
+#include <cstring>
+#include <new>
+
+namespace wavelane {
+namespace {
+
+constexpr size_t kMostIdleBytes = size_t{128} << 20;
+constexpr size_t kLeastScratchBuffer = size_t{1} << 20;
+
+// Four classes to an octave: at most a fifth of a buffer is waste.
+size_t size_class(size_t size) {
+  return round_up(size, std::max<size_t>(std::bit_floor(size) / 4, 4 * kAlignment));
+}
+
+uint8_t* next_idle(const uint8_t* buffer) {
+  uint8_t* next = nullptr;
+  std::memcpy(&next, buffer, sizeof next);
+  return next;
+}
+
+void release(uint8_t* buffer) { ::operator delete(buffer, std::align_val_t(kAlignment)); }
+
+}  // namespace
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(pool_, other.pool_);
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  std::swap(charge_, other.charge_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (data_ != nullptr) pool_->give_back(data_, size_);
+}
+
+BufferPool::~BufferPool() {
+  for (auto [size, buffer] : idle_) {
+    while (buffer != nullptr) release(std::exchange(buffer, next_idle(buffer)));
+  }
+}
+
+Buffer BufferPool::take(uint64_t size, Budget& budget) {
+  Buffer buffer;
+  buffer.pool_ = this;
+  buffer.size_ = size_class(std::clamp<uint64_t>(size, 1, PTRDIFF_MAX));
+  buffer.charge_ = Charge(budget, buffer.size_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (uint8_t*& first = idle_[buffer.size_]; first != nullptr) {
+      buffer.data_ = std::exchange(first, next_idle(first));
+      idle_bytes_ -= buffer.size_;
+      return buffer;
+    }
+  }
+  buffer.data_ = static_cast<uint8_t*>(
+      ::operator new(buffer.size_ + kAlignment, std::align_val_t(kAlignment)));
+  return buffer;
+}
+
+void BufferPool::give_back(uint8_t* data, size_t size) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (idle_bytes_ + size > kMostIdleBytes) return release(data);
+  uint8_t*& first = idle_.find(size)->second;  // `take` made the entry.
+  std::memcpy(data, &first, sizeof first);
+  first = data;
+  idle_bytes_ += size;
+}
+
+void Scratch::open_buffer(size_t size) {
+  if (opened_ == buffers_.size()) buffers_.emplace_back();
+  Buffer& buffer = buffers_[opened_++];
+  if (buffer.data() == nullptr || buffer.size() < size) {
+    buffer = pool_.take(std::max(size, kLeastScratchBuffer), budget_);
+  }
+  next_ = buffer.data();
+  left_ = buffer.size();
+}
+
+}  // namespace wavelane

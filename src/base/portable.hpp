@@ -1,0 +1,49 @@
+// Spelling for code that the CPU and the GPU kernels share. Such code keeps to the subset of C++
+// that CUDA and Metal both accept: no library types, `double`, `goto` or inheritance, and an
+// address space on every pointer and reference.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__CUDACC__)
+#define WL_FN __host__ __device__ __forceinline__
+#else
+#define WL_FN inline __attribute__((always_inline))
+#endif
+
+// Address spaces. C++ and CUDA have one; the names mark where Metal needs its own.
+#define WL_DEVICE  // Memory that all threads see.
+#define WL_GROUP   // Memory of one group of lanes.
+#define WL_THREAD  // A thread's own variables.
+
+namespace wavelane {
+
+template <class T>
+WL_FN constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+WL_FN constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// The place of the lowest set bit. `bits` is not zero.
+WL_FN int lowest_bit(uint32_t bits) {
+#if defined(__CUDA_ARCH__)
+  return __ffs(int(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/// `bits` is not zero.
+WL_FN int leading_zeros(uint32_t bits) {
+#if defined(__CUDA_ARCH__)
+  return __clz(int(bits));
+#else
+  return __builtin_clz(bits);
+#endif
+}
+
+}  // namespace wavelane
