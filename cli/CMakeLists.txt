@@ -1,0 +1,53 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Picture files, for the command, the benchmark and the tests.
+add_library(wavelane_pictures STATIC
+  pictures/byte_stream.cpp
+  pictures/channels.cpp
+  pictures/input.cpp
+  pictures/jpeg.cpp
+  pictures/npy.cpp
+  pictures/output.cpp
+  pictures/pgx.cpp
+  pictures/png_read.cpp
+  pictures/png_write.cpp
+  pictures/pnm_read.cpp
+  pictures/pnm_write.cpp
+  pictures/read.cpp
+  pictures/rows.cpp
+  pictures/tiff_file.cpp
+  pictures/tiff_read.cpp
+  pictures/tiff_write.cpp
+  pictures/write.cpp)
+target_include_directories(wavelane_pictures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(wavelane_pictures
+  PUBLIC wavelane::static
+  PRIVATE JPEG::JPEG PNG::PNG Threads::Threads TIFF::TIFF ZLIB::ZLIB)
+
+if(NOT WAVELANE_CLI)
+  return()
+endif()
+
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_executable(wavelane_cli
+  arguments.cpp
+  compare.cpp
+  console.cpp
+  decode.cpp
+  difference.cpp
+  info.cpp
+  jobs.cpp
+  json.cpp
+  main.cpp
+  profile.cpp
+  unicode.cpp)
+set_target_properties(wavelane_cli PROPERTIES OUTPUT_NAME wavelane)
+target_link_libraries(wavelane_cli
+  PRIVATE wavelane_pictures wavelane::static CLI11::CLI11 nlohmann_json::nlohmann_json)
+install(TARGETS wavelane_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,14 +13,14 @@
 
 namespace wavelane::pictures {
 
-/// Opens a regular file, or reads all of a pipe into memory.
-std::shared_ptr<const Source> open_input(const std::filesystem::path& path, const Limits& limits);
+/// Opens JPEG 2000 in a regular file, or in a pipe, all of which is read into memory.
+Image open_image(const std::filesystem::path& path, const Limits& limits);
 
 /// Whether `source` begins as JPEG 2000 does.
 bool holds_jpeg2000(const Source& source);
 
 /// Reads a picture, recognised by its bytes; JPEG 2000 is decoded with the default options.
-/// Samples have the narrowest type that fits, and are interleaved if the channels are of one size.
+/// Samples are integers as the file stores them, interleaved if the channels are of one size.
 Picture read_picture(const std::filesystem::path& path);
 
 /// The same, within `options.limits`, and with `options` for JPEG 2000. Where there is no `o.pgx`,

@@ -1,0 +1,19 @@
+// The results of the commands as JSON: always valid, all ASCII, and ended by a line feed.
+#pragma once
+
+#include <string>
+
+#include "difference.hpp"
+#include "profile.hpp"
+#include "wavelane/wavelane.hpp"
+
+namespace wavelane::cli {
+
+std::string info_json(const Info& info, const Shape& shape);
+std::string comparison_json(const Comparison& comparison);
+std::string profile_json(const Profile& profile);
+
+/// The usual spelling of a UUID, with its dashes.
+std::string uuid_text(const UuidBox& box);
+
+}  // namespace wavelane::cli

@@ -1,0 +1,116 @@
+// Sorts channels into colours and extras, and refuses what a format cannot hold.
+#include "pictures/channels.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "pictures/rows.hpp"
+#include "pictures/text.hpp"
+
+namespace wavelane::pictures {
+namespace {
+
+size_t color_count(ColorSpace space) {
+  if (space == ColorSpace::unknown) return 0;
+  return space == ColorSpace::gray ? 1 : space == ColorSpace::cmyk ? 4 : 3;
+}
+
+}  // namespace
+
+Colors colors_of(const Shape& shape) {
+  const std::span channels(shape.channels);
+  ColorSpace space = shape.color_space;
+  if (space == ColorSpace::unknown) {
+    space = channels.size() <= 4 ? ColorSpace::rgb : ColorSpace::gray;
+  }
+  const size_t count = color_count(space);
+  if (count > channels.size()) return {};
+  if (std::ranges::any_of(channels.first(count), is_alpha, &Channel::role)) return {};
+  return {space, count};
+}
+
+int greatest_precision(std::span<const Channel> channels) {
+  return std::ranges::max(channels, {}, &Channel::precision).precision;
+}
+
+bool has_like_sizes(const Shape& shape) {
+  return std::ranges::all_of(shape.channels, [&](const Channel& channel) {
+    return channel.width == shape.channels[0].width && channel.height == shape.channels[0].height;
+  });
+}
+
+int container_bits(const Shape& shape) {
+  const Channel& first = shape.channels[0];
+  const bool packs = shape.channels.size() == 1 && !first.is_signed && first.precision < 8 &&
+                     std::has_single_bit(unsigned(first.precision));
+  return packs ? first.precision : bits_in(shape.sample_type);
+}
+
+Shape uniform_shape(Channel channel, size_t count, ColorSpace space) {
+  constexpr size_t kMostChannels = 65535;
+  if (channel.width == 0 || channel.height == 0 || count == 0) {
+    fail(ErrorKind::invalid, "the picture has no samples");
+  }
+  if (count > kMostChannels) {
+    fail(ErrorKind::unsupported, "the picture has ", count, " channels, over ", kMostChannels);
+  }
+  if (channel.precision < 1 || channel.precision > 64) {
+    fail(ErrorKind::unsupported, "samples of ", channel.precision, " bits are not supported");
+  }
+  if (count < color_count(space)) {
+    fail(ErrorKind::invalid, "the picture has too few channels for ", name(space));
+  }
+  Shape shape{.sample_type = integer_type(channel.precision, channel.is_signed),
+              .color_space = space};
+  for (size_t c = 0; c < count; ++c) {
+    channel.role = c < color_count(space) ? Role::color : Role::other;
+    shape.channels.push_back(channel);
+  }
+  return shape;
+}
+
+Picture allocate(const Shape& shape, const Limits& limits) {
+  if (packed_size(shape) / size_of(shape.sample_type) > limits.max_samples) {
+    fail(ErrorKind::limit, "the picture passes the limit of ", limits.max_samples, " samples");
+  }
+  return {shape, Layout::interleaved, limits};
+}
+
+bool samples_fit(const Picture& picture) {
+  std::vector<int64_t> row;
+  for (size_t c = 0; c < picture.shape().channels.size(); ++c) {
+    const Channel& channel = picture.shape().channels[c];
+    const Plane& plane = picture.view().planes[c];
+    if (channel.precision == bits_in(plane.type)) continue;
+    for (uint32_t y = 0; y < plane.height; ++y) {
+      load_row(plane, y, row);
+      const auto [low, high] = std::ranges::minmax(row);
+      if (low < lowest_value(channel) || high > int64_t(highest_value(channel))) return false;
+    }
+  }
+  return true;
+}
+
+void require_like_sizes(const Shape& shape, std::string_view format) {
+  if (has_like_sizes(shape)) return;
+  fail(ErrorKind::unsupported, format, " cannot hold channels of unlike sizes; write .pgx or .raw");
+}
+
+void require_unsigned_16_bits(const Shape& shape, std::string_view format) {
+  constexpr std::string_view kAdvice = "; write .tif, .npy or .pgx, or use --color srgb";
+  if (std::ranges::any_of(shape.channels, &Channel::is_signed)) {
+    fail(ErrorKind::unsupported, format, " cannot hold signed samples", kAdvice);
+  }
+  if (bits_in(shape.sample_type) > 16) {
+    fail(ErrorKind::unsupported, format, " cannot hold samples of over 16 bits", kAdvice);
+  }
+}
+
+void require_gray_or_rgb(const Shape& shape, std::string_view format) {
+  const ColorSpace space = colors_of(shape).space;
+  if (space == ColorSpace::gray || space == ColorSpace::rgb) return;
+  fail(ErrorKind::unsupported, format, " cannot hold the colour space ", name(space),
+       "; write .tif, or use --color srgb");
+}
+
+}  // namespace wavelane::pictures

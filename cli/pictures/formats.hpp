@@ -1,0 +1,57 @@
+// The reader, the check and the writer of each picture format.
+//
+// A check throws if its format cannot hold the samples, and adds a note for what it would leave
+// out. A writer relies on its check.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pictures/output.hpp"
+#include "wavelane/wavelane.hpp"
+
+namespace wavelane::pictures {
+
+using Notes = std::vector<std::string>;
+
+/// The keyword of the PNG text chunk that lists each channel's true depth. The sBIT chunk would
+/// claim that the samples were scaled up to the full range.
+inline constexpr std::string_view kPngDepthKeyword = "Sample precision";
+
+/// The CIELab encoding that TIFF calls ICCLAB, at 8 bits.
+inline constexpr LabRanges kIccLab = {
+    .range = {100, 255, 255}, .offset = {0, 128, 128}, .illuminant = 0x00443530 /* "D50" */};
+
+inline constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
+inline constexpr std::string_view kNpySignature = "\x93NUMPY";
+inline constexpr double kInchesInMetre = 1 / 0.0254;
+inline constexpr double kCentimetresInMetre = 100;
+
+Picture read_jpeg(const Source& source, const Limits& limits);
+Picture read_npy(const Source& source, const Limits& limits);
+Picture read_pgx(const Source& source, const Limits& limits);
+Picture read_png(const Source& source, const Limits& limits);
+Picture read_pnm(const Source& source, const Limits& limits);
+Picture read_tiff(const Source& source, const Limits& limits);
+
+/// The file of one channel: `o_2.pgx` for `o.pgx`.
+std::filesystem::path pgx_file(const std::filesystem::path& set, size_t channel);
+Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits);
+
+void check_pam(const Shape& shape);
+void check_pgm(const Shape& shape);
+void check_png(const Shape& shape, Notes& notes);
+void check_pnm(const Shape& shape);
+void check_tiff(const Shape& shape, Notes& notes);
+
+void write_npy(const Picture& picture, OutputFile& file);
+void write_pam(const Picture& picture, OutputFile& file);
+void write_pgx(const Picture& picture, size_t channel, OutputFile& file);
+void write_png(const Picture& picture, int threads, OutputFile& file);
+void write_pnm(const Picture& picture, OutputFile& file);
+void write_raw(const Picture& picture, OutputFile& file);
+void write_tiff(const Picture& picture, OutputFile& file);
+
+}  // namespace wavelane::pictures

@@ -1,0 +1,56 @@
+// Output files that appear whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace wavelane::pictures {
+
+/// Tells files apart whatever names and links lead to them: a device and an inode.
+using FileId = std::pair<uint64_t, uint64_t>;
+std::optional<FileId> file_id(const std::filesystem::path& path);
+
+/// Whether `path` is `-`, or another name of standard output.
+bool is_standard_output(const std::filesystem::path& path);
+/// Whether `path` is standard output, a device or a FIFO, none of which can be replaced.
+bool is_stream(const std::filesystem::path& path);
+
+/// Writes under a temporary name until `commit`, or in place to a stream.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  /// Removes what was not committed.
+  ~OutputFile();
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view characters) { write(std::as_bytes(std::span(characters))); }
+  /// Ends the writing. A set of files closes every one before it commits any.
+  void close();
+  /// Closes the file and gives it its name.
+  void commit();
+
+ private:
+  class SignalHold;
+
+  std::FILE* open_stream() const;
+  std::FILE* open_temporary();
+  [[noreturn]] void fail_to_write() const;
+
+  std::filesystem::path path_;       ///< As the user gave it.
+  std::filesystem::path target_;     ///< With links followed, so that they survive.
+  std::filesystem::path temporary_;  ///< Empty for a stream, and once committed.
+  std::unique_ptr<SignalHold> hold_;
+  std::vector<char> buffer_;
+  std::FILE* file_ = nullptr;
+};
+
+}  // namespace wavelane::pictures

@@ -1,0 +1,84 @@
+// Feeds libtiff from a source, and turns its messages into errors.
+#include "pictures/tiff_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <mutex>
+
+#include "pictures/text.hpp"
+
+namespace wavelane::pictures {
+namespace {
+
+// Before version 4.5, libtiff has only handlers that the whole process shares.
+thread_local std::array<char, 256> first_error;
+
+void on_error(const char* /*module*/, const char* format, va_list arguments) {
+  if (first_error[0] == '\0')
+    std::vsnprintf(first_error.data(), first_error.size(), format, arguments);
+}
+
+// libjpeg only warns of damaged data, and makes up the pixels.
+void on_warning(const char* module, const char* format, va_list arguments) {
+  if (module != nullptr && std::string_view(module) == "JPEGLib")
+    on_error(module, format, arguments);
+}
+
+}  // namespace
+
+TiffFile::TiffFile(const Source& source) : source_(source) {
+  static std::once_flag handlers;
+  std::call_once(handlers, [] {
+    TIFFSetErrorHandler(on_error);
+    TIFFSetWarningHandler(on_warning);
+  });
+  first_error = {};
+  tiff_.reset(TIFFClientOpen(
+      "TIFF", "rm", this, on_read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; }, on_seek,
+      [](thandle_t) { return 0; },
+      [](thandle_t self) { return toff_t{static_cast<TiffFile*>(self)->source_.size()}; }, nullptr,
+      nullptr));
+  if (!tiff_) fail_to_read();
+}
+
+void TiffFile::read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint8_t> out) const {
+  TIFF* const tiff = handle();
+  const auto size = tmsize_t(out.size());
+  first_error = {};
+  const tmsize_t count =
+      TIFFIsTiled(tiff) != 0
+          ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), out.data(), size)
+          : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), out.data(), size);
+  if (count != size || first_error[0] != '\0') fail_to_read();
+}
+
+tmsize_t TiffFile::on_read(thandle_t self, void* out, tmsize_t count) {
+  TiffFile& file = *static_cast<TiffFile*>(self);
+  const uint64_t start = std::min(file.position_, file.source_.size());
+  const uint64_t size = std::min<uint64_t>(count, file.source_.size() - start);
+  file.ran_out_ |= size < uint64_t(count);
+  try {
+    file.source_.read(start, {static_cast<uint8_t*>(out), size});
+  } catch (const Error& error) {  // libtiff does not expect to be unwound.
+    std::snprintf(first_error.data(), first_error.size(), "%s", error.what());
+    return -1;
+  }
+  file.position_ += size;
+  return tmsize_t(size);
+}
+
+toff_t TiffFile::on_seek(thandle_t self, toff_t offset, int origin) {
+  TiffFile& file = *static_cast<TiffFile*>(self);
+  if (origin == SEEK_CUR) offset += file.position_;
+  if (origin == SEEK_END) offset += file.source_.size();
+  return file.position_ = offset;
+}
+
+void TiffFile::fail_to_read() const {
+  if (ran_out_) fail(ErrorKind::truncated, "the TIFF file is cut off");
+  fail(ErrorKind::invalid, "cannot read the TIFF file: ",
+       first_error[0] != '\0' ? first_error.data() : "a strip or tile is too short");
+}
+
+}  // namespace wavelane::pictures

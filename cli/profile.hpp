@@ -1,0 +1,51 @@
+// Collects the time of each stage of a command, for --profile.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "wavelane/options.hpp"
+
+namespace wavelane::cli {
+
+/// A stage that runs more than once, as in a batch, adds up.
+class Profile {
+ public:
+  /// Times the stage that lasts as long as it does.
+  class Timer {
+   public:
+    Timer(Profile& profile, const char* name, bool inclusive = false)
+        : profile_(profile), name_(name), inclusive_(inclusive) {}
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+    ~Timer();
+
+   private:
+    Profile& profile_;
+    const char* name_;
+    bool inclusive_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  };
+
+  /// Runs `work` as the stage `name`, and returns its result.
+  template <class Work>
+  auto time(const char* name, Work&& work) {
+    const Timer timer(*this, name);
+    return work();
+  }
+
+  void add(const Stage& stage);
+  void add(const Report& report);
+
+  const std::vector<Stage>& stages() const { return stages_; }
+  /// What ran the decodes, and why. Unlike notes of a batch are joined.
+  std::string device_note() const;
+  std::string as_table() const;
+
+ private:
+  std::vector<Stage> stages_;
+  std::vector<std::string> device_notes_;
+};
+
+}  // namespace wavelane::cli
