@@ -121,11 +121,17 @@ TEST(Markers, InterleavedTilesDecodeInAnyOrderAndAgain) {
 }
 
 TEST(Markers, WrongTilePartIndexIsALeniency) {
-  for (const Bytes& indices : {Bytes{0, 0, 0}, Bytes{1, 2, 3}, Bytes{0, 2, 1}}) {
+  for (const Bytes& indices : {Bytes{0, 0, 0}, Bytes{1, 2, 3}}) {
     Case image = split_tiles();
     for (TilePart& part : image.stream.parts) part.index = indices[part.index];
     EXPECT_TRUE(decodes_leniently(image.bytes(), image.pixels));
   }
+}
+
+TEST(Markers, TilePartsOutOfOrderAreALeniency) {
+  Case image = split_tiles();
+  std::swap(image.stream.parts[1], image.stream.parts[2]);
+  EXPECT_TRUE(decodes_leniently(image.bytes(), image.pixels));
 }
 
 TEST(Markers, EmptyTilePartsAreSkipped) {

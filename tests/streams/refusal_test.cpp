@@ -97,11 +97,11 @@ TEST(Refusal, PartTwoSegmentsAreNamed) {
     int bit;
     uint16_t marker;
     const char* words;
-  } features[] = {{0, 0xFF70, "DC offset"},     {3, 0xFF71, "masking"},
-                  {5, 0xFF72, "decomposition"}, {5, 0xFF73, "decomposition"},
-                  {8, 0xFF74, "component"},     {8, 0xFF75, "component"},
-                  {9, 0xFF76, "linear"},        {8, 0xFF77, "component"},
-                  {6, 0xFF79, "kernel"},        {11, 0xFF5A, "precinct"}};
+  } features[] = {{0, 0xFF70, "DC offset"},    {3, 0xFF71, "masking"},
+                  {5, 0xFF72, "downsampling"}, {5, 0xFF73, "decomposition"},
+                  {8, 0xFF74, "component"},    {8, 0xFF75, "component"},
+                  {9, 0xFF76, "linear"},       {8, 0xFF77, "component"},
+                  {6, 0xFF79, "kernel"},       {11, 0xFF5A, "precinct"}};
   for (const auto& [bit, marker, words] : features) {
     Case image = extended(Case(), bit);
     image.stream.header.push_back({Marker(marker), Bytes(8)});
