@@ -1,5 +1,6 @@
 // The info command: what the headers say, and the picture that a decode would give.
 #include <array>
+#include <sstream>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -97,8 +98,11 @@ void add_metadata(Rows& rows, const Info& info) {
   for (const UuidBox& box : info.uuids) {
     rows.push_back({"UUID box", text(uuid_text(box), ", ", counted(box.data.size(), "byte"))});
   }
-  for (const std::string& comment : info.comments)
-    rows.push_back({"comment", comment_text(comment)});
+  for (const std::string& comment : info.comments) {
+    std::istringstream lines(comment_text(comment));
+    const char* label = "comment";
+    for (std::string line; std::getline(lines, line); label = "") rows.push_back({label, line});
+  }
 }
 
 std::string info_table(const Info& info, const Shape& shape) {
