@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from support import encode, noise
 
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+
 from support import assert_holds, fails, noise
 
 RGB = noise(37, 45, 3).astype("u1")
