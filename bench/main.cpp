@@ -1,0 +1,183 @@
+// The benchmark: times Wavelane beside each installed peer, on the same bytes, in one run.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <climits>
+#include <iostream>
+
+#include "contenders.hpp"
+#include "table.hpp"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace wavelane::bench {
+namespace {
+
+struct Settings {
+  std::vector<std::filesystem::path> files;
+  std::filesystem::path corpus = DEFAULT_CORPUS;
+  std::filesystem::path cache = DEFAULT_CACHE;
+  std::string filter;
+  std::vector<int> threads;
+  bool field = false;
+  bool gpu = false;
+  bool only_ours = false;
+  Method method;
+};
+
+void add_options(CLI::App& app, Settings& settings) {
+  app.add_option("files", settings.files, "Time these files, not the standard workloads")
+      ->check(CLI::ExistingFile);
+  app.add_flag("--field", settings.field, "Time the corpus's field files, worst ratio first");
+  app.add_option("--filter", settings.filter, "Keep the workloads whose name contains this");
+  app.add_option("--threads", settings.threads, "Thread counts [1; with --gpu 1,2,4,8,16]")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 1024));
+  app.add_flag("--gpu", settings.gpu, "Time CUDA, host to host: one frame, then throughput");
+  app.add_flag("--only-ours", settings.only_ours, "Time no peer; one still checks the pixels");
+  app.add_option("--seconds", settings.method.seconds, "Least time for each configuration")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
+  app.add_option("--corpus", settings.corpus, "Folder that holds pictures/ and field/")
+      ->envname("WAVELANE_CORPUS");
+  app.add_option("--cache", settings.cache, "Folder that keeps the encoded standard workloads");
+  app.add_flag("--verbose", settings.method.verbose, "Show why a decoder refuses a stream");
+}
+
+/// Wavelane reuses its memory. Peers that allocate for each frame get the same benefit if the
+/// allocator keeps what they free, where it would return it to the system and fault it in again.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
+std::vector<Workload> choose_workloads(const Settings& settings) {
+  std::vector<Workload> workloads;
+  if (settings.field) {
+    workloads = folder_workloads(settings.corpus / "field", settings.filter);
+  } else if (settings.files.empty()) {
+    workloads = standard_workloads(settings.corpus / "pictures", settings.cache, settings.filter);
+  }
+  for (const std::filesystem::path& file : settings.files) workloads.push_back(file_workload(file));
+  if (workloads.empty()) {
+    throw std::runtime_error("nothing to time: name some files, or see --corpus and --filter");
+  }
+  return workloads;
+}
+
+std::vector<Contender> choose_contenders(const Settings& settings) {
+  std::vector<Contender> contenders = settings.gpu ? gpu_contenders() : cpu_contenders();
+  if (contenders.empty()) throw std::runtime_error("--gpu needs a build with CUDA");
+  if (settings.only_ours && contenders.size() > 1) {
+    contenders.resize(2);
+    contenders[1].configurations.resize(1);
+    contenders[1].timed = false;
+  }
+  return contenders;
+}
+
+std::string count_threads(int count) {
+  return std::to_string(count) + (count == 1 ? " thread" : " threads");
+}
+
+class Benchmark {
+ public:
+  explicit Benchmark(const Settings& settings)
+      : settings_(settings),
+        contenders_(choose_contenders(settings)),
+        workloads_(choose_workloads(settings)) {}
+
+  void time_cpu() {
+    std::vector<Row> one_thread;
+    for (const int threads : thread_counts({1})) {
+      const Table table("CPU, " + count_threads(threads), contenders_, kSpeed, one_thread);
+      std::vector<Row> rows = fill(table, {.threads = threads});
+      if (threads == 1) one_thread = std::move(rows);
+    }
+  }
+
+  void time_gpu() {
+    fill(Table("GPU, one frame", contenders_, Unit::milliseconds), {.threads = 0});
+    std::vector<Row> best;
+    for (const int callers : thread_counts({1, 2, 4, 8, 16})) {
+      const Table table("GPU, throughput from " + count_threads(callers), contenders_, kSpeed);
+      const std::vector<Row> rows = fill(table, {.callers = callers});
+      if (best.empty()) best = rows;
+      for (size_t r = 0; r < rows.size(); ++r) {
+        for (size_t c = 0; c < contenders_.size(); ++c) {
+          best[r].scores[c].keep_better(rows[r].scores[c]);
+        }
+      }
+    }
+    print(Table("GPU, throughput at each one's best thread count", contenders_, kSpeed), best);
+  }
+
+  bool passed() const { return passed_; }
+
+ private:
+  static constexpr Unit kSpeed = Unit::megasamples_per_second;
+
+  std::vector<int> thread_counts(const std::vector<int>& by_default) const {
+    return settings_.threads.empty() ? by_default : settings_.threads;
+  }
+
+  /// Measures every workload. Rows appear as they come, unless they have to be sorted.
+  std::vector<Row> fill(const Table& table, const Load& load) {
+    std::vector<Row> rows;
+    for (const Workload& workload : workloads_) {
+      rows.push_back(measure(workload, contenders_, load, settings_.method));
+      if (suspect(rows.back())) passed_ = false;
+      if (!settings_.field) table.print(rows.back());
+    }
+    print(table, settings_.field ? rows : std::vector<Row>{});
+    return rows;
+  }
+
+  /// Ends a table with `rows`.
+  void print(const Table& table, std::vector<Row> rows) const {
+    if (settings_.field) std::ranges::stable_sort(rows, {}, ratio);
+    for (const Row& row : rows) table.print(row);
+    std::cout << '\n';
+  }
+
+  const Settings& settings_;
+  std::vector<Contender> contenders_;
+  std::vector<Workload> workloads_;
+  bool passed_ = true;
+};
+
+int run(int argc, char** argv) {
+  CLI::App app("Times Wavelane's decoder beside each installed peer.");
+  app.footer(
+      "MS/s is millions of samples a second, counting every component. \"-\" marks a refused\n"
+      "stream, and \"differs\" pixels that are not Wavelane's; neither counts towards the ratio.");
+  Settings settings;
+  add_options(app, settings);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  keep_freed_memory();
+  Benchmark benchmark(settings);
+  settings.gpu ? benchmark.time_gpu() : benchmark.time_cpu();
+  if (benchmark.passed()) return 0;
+  throw std::runtime_error("Wavelane failed a workload or no peer agrees with it; try --verbose");
+}
+
+}  // namespace
+}  // namespace wavelane::bench
+
+int main(int argc, char** argv) {
+  try {
+    return wavelane::bench::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "wavelane_bench: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,37 @@
+// Prints results as Markdown tables.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure.hpp"
+
+namespace wavelane::bench {
+
+/// Wavelane's speed over that of the fastest peer with the same pixels, if both were timed.
+std::optional<double> ratio(const Row& row);
+
+/// Whether Wavelane failed, or some peer gave other pixels and none gave the same.
+bool suspect(const Row& row);
+
+enum class Unit { megasamples_per_second, milliseconds };
+
+/// A table on standard output, written a row at a time.
+class Table {
+ public:
+  /// Prints the heading. With a `baseline`, a column gives Wavelane's speed-up over those rows.
+  Table(const std::string& title, const std::vector<Contender>& contenders, Unit unit,
+        std::vector<Row> baseline = {});
+
+  void print(const Row& row) const;
+
+ private:
+  std::string cell(const Score& score, uint64_t samples) const;
+  std::optional<double> speed_up(const Row& row) const;
+
+  Unit unit_;
+  std::vector<Row> baseline_;
+};
+
+}  // namespace wavelane::bench
