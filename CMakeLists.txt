@@ -24,6 +24,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
   "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${WAVELANE_WERROR}>>:-Werror>")
 
+include(cmake/cuda.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 if(WAVELANE_CLI OR WAVELANE_TESTS OR WAVELANE_BENCH)

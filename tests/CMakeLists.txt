@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(LibLZMA REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
+
+add_subdirectory(writer)
+
+# Reaches inside the library, to run a decode on each back end and instruction set.
+add_library(wavelane_test_targets STATIC
+  support/targets.cpp ${PROJECT_SOURCE_DIR}/src/gpu/emulated/emulated_device.cpp)
+target_include_directories(wavelane_test_targets PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off)
+target_link_libraries(wavelane_test_targets PUBLIC wavelane::static)
+
+add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/pipeline_test.cpp)
+target_link_libraries(wavelane_kernel_tests
+  PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
+add_test(NAME kernels COMMAND wavelane_kernel_tests)
+
+add_executable(wavelane_corpus_tests
+  corpus/corpus.cpp corpus/conformance_test.cpp corpus/field_test.cpp)
+target_compile_definitions(wavelane_corpus_tests
+  PRIVATE WAVELANE_DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
+target_link_libraries(wavelane_corpus_tests PRIVATE wavelane_test_targets GTest::gtest_main
+  LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::openjpeg)
+foreach(suite Conformance Field)
+  add_test(NAME corpus.${suite} COMMAND wavelane_corpus_tests --gtest_filter=*${suite}*)
+  set_tests_properties(corpus.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "no corpus at")
+endforeach()
+
+add_subdirectory(streams)
+add_subdirectory(c_api)
+add_subdirectory(cli)
+add_subdirectory(install)

@@ -58,6 +58,13 @@ struct Rect {
             std::max(top, std::min(y1, other.y1))};
   }
 
+  /// The smallest rectangle that holds both.
+  constexpr Rect operator|(const Rect& other) const {
+    if (empty() || other.empty()) return empty() ? other : *this;
+    return {std::min(x0, other.x0), std::min(y0, other.y0), std::max(x1, other.x1),
+            std::max(y1, other.y1)};
+  }
+
   /// The samples that remain when one point in each `step_x` by `step_y` is kept (T.800 B-12).
   constexpr Rect subsampled(int64_t step_x, int64_t step_y) const {
     return {ceil_div(x0, step_x), ceil_div(y0, step_y), ceil_div(x1, step_x), ceil_div(y1, step_y)};

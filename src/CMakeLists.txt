@@ -1,0 +1,59 @@
+# The library: one set of objects, linked both shared and static.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lcms2 REQUIRED IMPORTED_TARGET GLOBAL lcms2)
+find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
+
+# Compiled once for each instruction set, and listed first because they take the longest.
+set(simd_sources
+  cpu/wavelet/strip.cpp cpu/classic/lanes.cpp cpu/pixels/render.cpp cpu/ht/lanes.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp cpu/*/plain.cpp gpu/*.cpp
+  layout/*.cpp packets/*.cpp plan/*.cpp)
+
+add_library(wavelane_objects OBJECT ${simd_sources} ${sources})
+set_target_properties(wavelane_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(wavelane_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(wavelane_objects SYSTEM PRIVATE ${HWY_INCLUDE_DIR})
+target_link_libraries(wavelane_objects PRIVATE PkgConfig::lcms2)
+target_compile_definitions(wavelane_objects PRIVATE WAVELANE_VERSION="${PROJECT_VERSION}")
+# A fused multiply-add rounds differently, and pixels must not depend on the instruction set.
+target_compile_options(wavelane_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+
+# The kernels need whole 128-bit blocks, so the portable build is Highway's emulation of them.
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_DEFINITIONS
+  "HWY_WANT_AVX3_DL;HWY_BROKEN_EMU128=0;HWY_DISABLE_PCLMUL_AES;HWY_COMPILE_ALL_ATTAINABLE;\
+HWY_DISABLED_TARGETS=~(HWY_EMU128|HWY_NEON|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_DL)")
+# They are unrolled by hand, and -O3 takes a minute over the emulated vectors of each.
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
+set(dependencies Threads::Threads PkgConfig::lcms2)
+if(WAVELANE_HAS_CUDA)
+  target_sources(wavelane_objects PRIVATE gpu/cuda/kernels.cu gpu/cuda/cuda_device.cpp)
+  target_link_libraries(wavelane_objects PRIVATE CUDA::cudart_static)
+  target_compile_options(wavelane_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
+  set_target_properties(wavelane_objects PROPERTIES CUDA_VISIBILITY_PRESET hidden)
+  list(APPEND dependencies CUDA::cudart_static)
+else()
+  target_sources(wavelane_objects PRIVATE gpu/cuda/absent.cpp)
+endif()
+
+add_library(wavelane_shared SHARED $<TARGET_OBJECTS:wavelane_objects>)
+add_library(wavelane_static STATIC $<TARGET_OBJECTS:wavelane_objects>)
+add_library(wavelane::wavelane ALIAS wavelane_shared)
+add_library(wavelane::static ALIAS wavelane_static)
+set_target_properties(wavelane_shared PROPERTIES EXPORT_NAME wavelane VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(wavelane_static PROPERTIES EXPORT_NAME static)
+foreach(library wavelane_shared wavelane_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME wavelane LINKER_LANGUAGE CXX)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+  target_compile_features(${library} INTERFACE cxx_std_20)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # The pool's threads outlive any call, so their code must never be unloaded.
+  target_link_options(wavelane_shared PRIVATE LINKER:-z,nodelete)
+endif()

@@ -1,0 +1,133 @@
+// Opens a file and describes it.
+#include <numeric>
+
+#include "api/image_state.hpp"
+#include "api/request.hpp"
+#include "base/guard.hpp"
+#include "codestream/params.hpp"
+#include "coding/block_code.hpp"
+#include "wavelane/wavelane.hpp"
+
+namespace wavelane {
+namespace {
+
+CodingInfo describe_coding(const ImageSize& size, const Params& params) {
+  const ComponentCoding& first = *params.components().front().coding;
+  CodingInfo coding;
+  if ((first.style & kHt) != 0) {
+    coding.coder = (first.style & kMixed) != 0 ? BlockCoder::mixed : BlockCoder::ht;
+  }
+  coding.reversible = first.reversible;
+  coding.color_transform = params.tile().color_transform;
+  coding.levels = first.levels;
+  for (const ComponentParams& component : params.components()) {
+    coding.levels = std::min<int>(coding.levels, component.coding->levels);
+    if (((component.coding->style ^ first.style) & kHt) != 0) coding.coder = BlockCoder::mixed;
+  }
+  coding.layers = params.tile().layers;
+  coding.progression = params.tile().order;
+  coding.block_width = 1U << first.blocks.log_width;
+  coding.block_height = 1U << first.blocks.log_height;
+  coding.block_style = first.style & ~(kHt | kMixed);
+  coding.profile = size.capabilities;
+  return coding;
+}
+
+void describe_geometry(const ImageSize& size, const Rect& pixels, Info& info) {
+  info.width = uint32_t(pixels.width());
+  info.height = uint32_t(pixels.height());
+  info.grid = {uint32_t(size.area.x0), uint32_t(size.area.y0), uint32_t(size.area.width()),
+               uint32_t(size.area.height())};
+  info.tile_width = uint32_t(size.first_tile.width());
+  info.tile_height = uint32_t(size.first_tile.height());
+  info.tiles_across = uint32_t(size.tiles().width());
+  info.tiles_down = uint32_t(size.tiles().height());
+  for (const Component& component : size.components) {
+    const Rect samples = component.samples(size.area);
+    info.components.push_back({uint32_t(samples.width()), uint32_t(samples.height()),
+                               component.precision, component.is_signed, component.step_x,
+                               component.step_y});
+  }
+}
+
+void describe_boxes(Container& file, Info& info) {
+  info.format = file.format;
+  if (file.color) {
+    info.color_space = file.color->space;
+    info.enumerated_color_space = file.color->enumerated;
+    info.icc_profile = std::move(file.color->icc_profile);
+  }
+  if (file.palette) info.palette_entries = file.palette->entries;
+  info.capture_density = file.metadata.capture_density;
+  info.display_density = file.metadata.display_density;
+  info.xml = std::move(file.metadata.xml);
+  info.uuids = std::move(file.metadata.uuids);
+}
+
+// The codestream is what gets decoded, so it is believed.
+void check_image_header(const Container& file, const Info& info, std::span<const Depth> depths,
+                        Warnings& warnings) {
+  if (file.format == Format::codestream) return;
+  if (!file.image_header) return warnings.add(0, "the file has no ihdr box");
+  const ImageHeader& header = *file.image_header;
+  const bool sized = (header.width == info.grid.width && header.height == info.grid.height) ||
+                     (header.width == info.width && header.height == info.height);
+  const auto is_declared = [&](const Depth& depth) {
+    return depth == header.depth.value_or(depth);
+  };
+  if (!sized || header.components != depths.size() ||
+      !std::all_of(depths.begin(), depths.end(), is_declared)) {
+    warnings.add(0, "the ihdr box disagrees with the codestream's SIZ marker, which is used");
+  }
+}
+
+}  // namespace
+
+ImageState::ImageState(std::shared_ptr<const Source> source, const Limits& limits)
+    : budget(limits.max_memory), charge(budget) {
+  if (!source) fail(ErrorKind::invalid, "the source is null");
+  Warnings warnings;
+  container = read_container(*source, limits, charge, warnings);
+  SourceReader input(*source, container.codestream.end);
+  MainHeader header = read_main_header(input, container.codestream.begin, charge, warnings);
+  const Params params(header.size, header.settings, {}, header.tile_parts.begin, warnings);
+  info.coding = describe_coding(header.size, params);
+  info.comments = std::move(header.comments);
+  codestream.emplace(std::move(source), std::move(header), charge);
+
+  std::vector<Depth> depths;
+  for (const Component& component : size().components) {
+    depths.push_back({component.precision, component.is_signed});
+    pixel_step_x = std::gcd(pixel_step_x, component.step_x);
+    pixel_step_y = std::gcd(pixel_step_y, component.step_y);
+  }
+  picture = resolve_channels(container, depths, warnings);
+  describe_geometry(size(), size().area.subsampled(pixel_step_x, pixel_step_y), info);
+  describe_boxes(container, info);
+  check_image_header(container, info, depths, warnings);
+  info.warnings = warnings.list();
+}
+
+Image Image::open(std::shared_ptr<const Source> source, const Limits& limits) {
+  return guard([&] { return Image(std::make_shared<ImageState>(std::move(source), limits)); });
+}
+
+Image Image::open(const std::filesystem::path& path, const Limits& limits) {
+  return guard([&] { return open(file_source(path), limits); });
+}
+
+Image Image::open(std::span<const uint8_t> bytes, const Limits& limits) {
+  return guard([&] { return open(memory_source(bytes), limits); });
+}
+
+const Info& Image::info() const { return state_->info; }
+
+Shape Image::shape(const DecodeOptions& options) const {
+  return guard([&] { return make_request(*state_, options).shape; });
+}
+
+bool is_jpeg2000(std::span<const uint8_t> start) {
+  return has_codestream_signature(start) || has_box_signature(start);
+}
+
+}  // namespace wavelane

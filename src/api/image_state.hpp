@@ -1,0 +1,28 @@
+// All that is known of an opened file.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "container/channels.hpp"
+#include "plan/codestream.hpp"
+
+namespace wavelane {
+
+struct ImageState {
+  ImageState(std::shared_ptr<const Source> source, const Limits& limits);
+
+  Budget budget;  ///< For the headers and the index, which outlive any one call.
+  Charge charge;
+  Container container;
+  std::optional<Codestream> codestream;
+  PictureChannels picture;
+  /// Reference grid points to a pixel: the finest step that all components share.
+  int64_t pixel_step_x = 0;
+  int64_t pixel_step_y = 0;
+  Info info;
+
+  const ImageSize& size() const { return codestream->size(); }
+};
+
+}  // namespace wavelane

@@ -1,0 +1,29 @@
+// Checks a caller's options against an image, and turns them into a plan.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "api/image_state.hpp"
+#include "plan/plan.hpp"
+
+namespace wavelane {
+
+/// The step from a decoded picture to 8-bit sRGB.
+struct SrgbStep {
+  Shape source;                    ///< What the plan decodes: every channel of the picture.
+  std::vector<uint32_t> selected;  ///< For each output plane, a channel of the converted picture.
+};
+
+struct Request {
+  Plan plan;
+  Shape shape;  ///< What the caller gets.
+  std::optional<SrgbStep> srgb;
+};
+
+Request make_request(const ImageState& image, const DecodeOptions& options);
+
+/// Throws unless `view` has the planes of `shape`, each able to hold its values.
+void check_view(const Shape& shape, const ImageView& view);
+
+}  // namespace wavelane

@@ -1,0 +1,40 @@
+// The main header of a codestream (T.800 A.3).
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/budget.hpp"
+#include "base/source_reader.hpp"
+#include "codestream/image_size.hpp"
+#include "codestream/settings.hpp"
+
+namespace wavelane {
+
+/// The PPM or PPT segments of one header, which may come in any order.
+class PackedHeaders {
+ public:
+  void read(ByteReader segment, Charge& charge);
+  bool present() const { return !pieces_.empty(); }
+  /// Appends the bytes, in the order of their index, to `out`.
+  void append_to(std::vector<uint8_t>& out, Charge& charge) const;
+
+ private:
+  std::multimap<uint8_t, std::vector<uint8_t>> pieces_;
+};
+
+struct MainHeader {
+  ImageSize size;
+  Settings settings;
+  std::vector<std::string> comments;
+  bool has_packed_headers = false;
+  std::vector<uint8_t> packed_headers;  ///< All of PPM: a length and headers for each tile-part.
+  ByteRange tile_parts;                 ///< From the first SOT to the end of the codestream.
+};
+
+/// Reads the codestream that starts at `offset` and ends where `input` does.
+MainHeader read_main_header(SourceReader& input, uint64_t offset, Charge& charge,
+                            Warnings& warnings);
+
+}  // namespace wavelane

@@ -1,0 +1,101 @@
+// Decodes the MEL and VLC streams of one HT block into quads (T.814 7.3.4 to 7.3.6).
+//
+// A quad is 2x2 samples, and each of its 4-bit patterns has a bit for each:   0 2
+//                                                                             1 3
+#pragma once
+
+#include "coding/ht_streams.hpp"
+
+namespace wavelane {
+
+// What the MagSgn step needs of a quad fits 16 bits, because e_1 implies e_k, which implies rho:
+//
+//   bits 0-3: rho, less the samples whose top bit is known to be 0;  4-7: e_k;  8-15: u
+WL_FN constexpr uint32_t quad_rho(uint32_t quad) { return (quad | quad >> 4) & 15; }
+WL_FN constexpr uint32_t quad_e_k(uint32_t quad) { return quad >> 4 & 15; }
+WL_FN constexpr uint32_t quad_e_1(uint32_t quad) { return quad & quad >> 4 & 15; }
+WL_FN constexpr uint32_t quad_u(uint32_t quad) { return quad >> 8; }
+
+// An entry of a VLC lookup table:
+//
+//   bits 0-7: as in a quad;  8-11: rho;  12: u_off;  13-15: the codeword's length
+constexpr int kEntryRhoShift = 8;
+constexpr uint32_t kEntryOffset = 1U << 12;
+constexpr int kEntryLengthShift = 13;
+
+/// Entries in the lookup for one code table: 8 contexts, times the next 7 bits.
+constexpr int kVlcLookupSize = 8 * 128;
+
+class QuadDecoder {
+ public:
+  /// `lookup` holds both code tables, indexed by bits in the order that they are read.
+  WL_FN QuadDecoder(Bytes suffix, WL_DEVICE const uint16_t* lookup)
+      : mel_(suffix), vlc_(open_vlc(suffix)), lookup_(lookup) {}
+
+  /// Decodes one row of `count` quads. `above` is the row before it, or null for the first.
+  WL_FN void decode_row(WL_DEVICE const uint16_t* above, WL_DEVICE uint16_t* row, int count) {
+    uint32_t left = 0;
+    for (int x = 0; x < count; x += 2) {
+      const bool pair = x + 1 < count;
+      const uint32_t first = decode_entry(above, x, count, left);
+      const uint32_t second = pair ? decode_entry(above, x + 1, count, first) : 0;
+      uint32_t first_u = 0;
+      uint32_t second_u = 0;
+      decode_residuals(above == nullptr, (first & kEntryOffset) != 0, (second & kEntryOffset) != 0,
+                       first_u, second_u);
+      row[x] = uint16_t((first & 255) | first_u << 8);
+      if (pair) row[x + 1] = uint16_t((second & 255) | second_u << 8);
+      left = second;
+    }
+  }
+
+ private:
+  WL_FN static uint32_t any(uint32_t bits) { return bits != 0 ? 1 : 0; }
+
+  WL_FN uint32_t decode_entry(WL_DEVICE const uint16_t* above, int x, int count,
+                              uint32_t left_entry) {
+    const uint32_t left = quad_rho(left_entry);
+    uint32_t context = any(left & 3) | (left & 12) >> 1;
+    if (above != nullptr) {
+      const uint32_t before = x > 0 ? quad_rho(above[x - 1]) : 0;
+      const uint32_t over = quad_rho(above[x]);
+      const uint32_t after = x + 1 < count ? quad_rho(above[x + 1]) : 0;
+      context =
+          any((before & 8) | (over & 2)) | any(left & 12) << 1 | any((over & 8) | (after & 2)) << 2;
+    }
+    if (context == 0 && !mel_.next()) return 0;
+    const uint32_t table = above == nullptr ? 0 : kVlcLookupSize;
+    const uint32_t entry = lookup_[table + (context << 7 | (vlc_.peek() & 127))];
+    vlc_.skip(int(entry >> kEntryLengthShift));
+    return entry;
+  }
+
+  WL_FN uint32_t prefix() {
+    const int zeros = lowest_bit(vlc_.peek() | 8);
+    vlc_.skip(smaller(zeros + 1, 3));
+    return zeros == 3 ? 5 : uint32_t(zeros) + 1;
+  }
+
+  WL_FN uint32_t suffix(uint32_t prefix) {
+    return vlc_.read(prefix == 5 ? 5 : prefix == 3 ? 1 : 0);
+  }
+
+  WL_FN void decode_residuals(bool first_row, bool has_first, bool has_second,
+                              WL_THREAD uint32_t& first, WL_THREAD uint32_t& second) {
+    if (!has_first && !has_second) return;
+    const bool special = first_row && has_first && has_second;
+    const uint32_t bias = special && mel_.next() ? 2 : 0;
+    if (has_first) first = prefix();
+    if (has_second) second = special && bias == 0 && first > 2 ? 1 + vlc_.read(1) : prefix();
+    const uint32_t first_suffix = suffix(first);
+    const uint32_t second_suffix = suffix(second);
+    first += bias + first_suffix + (first_suffix >= 28 ? 4 * vlc_.read(4) : 0);
+    second += bias + second_suffix + (second_suffix >= 28 ? 4 * vlc_.read(4) : 0);
+  }
+
+  MelDecoder mel_;
+  BackwardReader vlc_;
+  WL_DEVICE const uint16_t* lookup_;
+};
+
+}  // namespace wavelane

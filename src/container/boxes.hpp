@@ -1,0 +1,52 @@
+// Walks the boxes of a JP2-family file (T.800 I.4).
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/source_reader.hpp"
+
+namespace wavelane {
+
+constexpr uint32_t four_cc(std::string_view code) {
+  uint32_t value = 0;
+  for (const char letter : code) value = value << 8 | uint8_t(letter);
+  return value;
+}
+
+struct Box {
+  enum class Fit {
+    whole,
+    cut,        ///< It runs past the end of what holds it; `content` stops there.
+    malformed,  ///< Its length is less than its own header.
+  };
+
+  uint32_t type = 0;
+  ByteRange content;
+  Fit fit = Fit::cut;
+};
+
+/// The box at the start of `space`.
+inline Box read_box(SourceReader& input, ByteRange space) {
+  Box box{.content = {space.end, space.end}};
+  if (space.size() < 8) return box;
+  ByteReader header = input.at(space.begin, std::min<uint64_t>(space.size(), 16), "box header");
+  uint64_t length = header.u32();
+  box.type = header.u32();
+  if (length == 0) {
+    length = space.size();
+  } else if (length == 1) {
+    if (header.remaining() < 8) return box;
+    length = header.u64();
+  }
+  box.content.begin = header.offset();
+  if (length < box.content.begin - space.begin) {
+    box.fit = Box::Fit::malformed;
+  } else if (length <= space.size()) {
+    box.fit = Box::Fit::whole;
+    box.content.end = space.begin + length;
+  }
+  return box;
+}
+
+}  // namespace wavelane

@@ -1,0 +1,44 @@
+// Recognises a file, finds its codestream, and gathers what its boxes say.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/budget.hpp"
+#include "base/source_reader.hpp"
+#include "base/warnings.hpp"
+#include "container/header_boxes.hpp"
+#include "wavelane/options.hpp"
+
+namespace wavelane {
+
+struct Metadata {
+  std::optional<Density> capture_density;
+  std::optional<Density> display_density;
+  std::vector<std::string> xml;
+  std::vector<UuidBox> uuids;
+};
+
+struct Container {
+  Format format = Format::codestream;
+  ByteRange codestream;
+  std::optional<ImageHeader> image_header;
+  std::optional<ColorSpec> color;
+  std::optional<Palette> palette;
+  std::vector<ComponentMapping> mapping;
+  std::vector<ChannelDefinition> definitions;
+  std::optional<Role> last_channel_role;  ///< From a JPX opacity box.
+  /// Why the components cannot be made into a picture. They can still be decoded raw.
+  std::optional<Error> picture_fault;
+  Metadata metadata;
+};
+
+bool has_codestream_signature(std::span<const uint8_t> start);
+bool has_box_signature(std::span<const uint8_t> start);
+
+Container read_container(const Source& source, const Limits& limits, Charge& charge,
+                         Warnings& warnings);
+
+}  // namespace wavelane

@@ -1,0 +1,64 @@
+// The boxes that describe a picture (T.800 I.5.3, T.801 M.11.7), each read on its own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/byte_reader.hpp"
+#include "wavelane/info.hpp"
+
+namespace wavelane {
+
+struct Depth {
+  int precision = 0;
+  bool is_signed = false;
+
+  static Depth from_byte(uint8_t byte) { return {(byte & 0x7F) + 1, (byte & 0x80) != 0}; }
+  bool operator==(const Depth&) const = default;
+};
+
+struct ImageHeader {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  uint32_t components = 0;
+  std::optional<Depth> depth;  ///< Absent if the components differ.
+};
+
+struct ColorSpec {
+  ColorSpace space = ColorSpace::unknown;
+  std::optional<uint32_t> enumerated;
+  std::vector<uint8_t> icc_profile;
+  std::optional<LabRanges> lab;  ///< Absent for the default ranges.
+  int precedence = 0;
+};
+
+struct Palette {
+  uint32_t entries = 0;
+  std::vector<Depth> columns;
+  std::vector<int64_t> values;  ///< Column after column.
+};
+
+struct ComponentMapping {
+  uint16_t component = 0;
+  std::optional<uint8_t> column;  ///< Of the palette; absent for direct use.
+};
+
+struct ChannelDefinition {
+  uint16_t channel = 0;
+  uint16_t type = 0;
+  uint16_t color = 0;  ///< From 1; 0 for the whole picture.
+};
+
+ImageHeader read_image_header(ByteReader box);
+/// Absent if the box uses a method that readers may ignore.
+std::optional<ColorSpec> read_color_spec(ByteReader box);
+Palette read_palette(ByteReader box);
+std::vector<ComponentMapping> read_component_mapping(ByteReader box);
+std::vector<ChannelDefinition> read_channel_definitions(ByteReader box);
+Density read_density(ByteReader box);
+
+/// Whether an enumerated colour space, once it is RGB or grey, needs no conversion to be sRGB.
+bool has_srgb_primaries(uint32_t enumerated);
+
+}  // namespace wavelane

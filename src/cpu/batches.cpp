@@ -1,0 +1,71 @@
+// A batch takes as long as its slowest lane in every pass, so like blocks go together.
+#include "cpu/batches.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "cpu/plain.hpp"
+
+namespace wavelane {
+namespace {
+
+constexpr uint32_t kPlainKind = UINT32_MAX;
+
+// Blocks of one kind can share a batch.
+uint32_t kind_of(const BlockJob& job) {
+  if (!job.fits_lanes()) return kPlainKind;
+  const BlockCode& code = job.code;
+  const uint32_t style = (code.style & kHt) != 0 ? uint32_t{kHt} : code.style;
+  return style << 8 | shape_class(code);
+}
+
+uint64_t sort_key(const BlockJob& job) {
+  const BlockCode& code = job.code;
+  const uint64_t bytes = std::min<uint32_t>(job.block->bytes, 0xFFFFF);
+  const uint64_t length =
+      (code.style & kHt) != 0 ? (code.width + 1) / 2 * ((code.height + 1) / 2) : code.passes;
+  return uint64_t{kind_of(job)} << 32 | length << 20 | bytes;
+}
+
+}  // namespace
+
+std::vector<std::span<const BlockJob>> form_batches(std::span<BlockJob> jobs, Isa isa,
+                                                    size_t least_count) {
+  constexpr size_t kLeastWorthSplitting = 8;
+  for (BlockJob& job : jobs) job.order = sort_key(job);
+  std::sort(jobs.begin(), jobs.end(),
+            [](const BlockJob& a, const BlockJob& b) { return a.order > b.order; });
+  const size_t share =
+      std::max((jobs.size() + least_count - 1) / least_count, kLeastWorthSplitting);
+
+  std::vector<std::span<const BlockJob>> batches;
+  while (!jobs.empty()) {
+    const uint32_t kind = kind_of(jobs[0]);
+    const size_t lanes =
+        kind == kPlainKind ? 1 : byte_lanes(isa) / ((jobs[0].code.style & kHt) != 0 ? 2 : 1);
+    size_t count = 1;
+    while (count < std::min({lanes, share, jobs.size()}) && jobs[count].order >> 32 == kind)
+      ++count;
+    batches.emplace_back(jobs.first(count));
+    jobs = jobs.subspan(count);
+  }
+  return batches;
+}
+
+void decode_batch(std::span<const BlockJob> batch, Isa isa, Scratch& scratch) {
+  const bool ht = (batch[0].code.style & kHt) != 0;
+  const bool in_lanes = batch[0].fits_lanes();
+  if (in_lanes) (ht ? kHtKernels : kClassicKernels)[size_t(isa)](batch, scratch);
+  for (const BlockJob& job : batch) {
+    if (!in_lanes) (ht ? decode_ht_plain : decode_classic_plain)(job);
+    BlockSamples& out = *job.out;
+    if (out.damaged) out.bits = 0;
+    if (out.bits == 0) {
+      out.data = nullptr;
+    } else if (in_lanes && job.code.roi_shift > 0) {
+      out.visit([&](auto* samples) { finish_roi(job.code, samples, out.stride); });
+    }
+  }
+}
+
+}  // namespace wavelane

@@ -1,0 +1,101 @@
+// One level of wavelet synthesis (T.800 F.3), both directions in one pass over a pair of rows.
+//
+// Lifting is written as a recurrence: take in a low and a high sample, give out the even and odd
+// samples of an earlier pair. Across a row, "the one before" is the neighbouring lane; down the
+// picture it is a saved row. Neither direction knows of edges: the inputs are already extended.
+#if defined(WAVELANE_LIFT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WAVELANE_LIFT_INL_H
+#undef WAVELANE_LIFT_INL_H
+#else
+#define WAVELANE_LIFT_INL_H
+#endif
+
+#include <type_traits>
+#include <utility>
+
+#include "coding/transforms.hpp"
+#include "cpu/simd/ops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavelane::HWY_NAMESPACE {
+
+/// Integer samples mean the 5/3 wavelet, and floats the 9/7.
+template <class T>
+constexpr int kDelay = lifting_delay(std::is_integral_v<T>);
+
+/// `before(slot, v)` returns what was passed in that slot for the previous pair.
+template <class T, class Before>
+WL_INLINE void lift(Vec<T>& low, Vec<T>& high, Before&& before) {
+  const Tag<T> d;
+  if constexpr (std::is_integral_v<T>) {
+    const Vec<T> odd = before(0, high);
+    const Vec<T> even = low - hn::ShiftRight<2>(odd + high + hn::Set(d, 2));
+    low = before(1, even);
+    high = odd + hn::ShiftRight<1>(low + even);
+  } else {
+    constexpr float kSteps[] = {kDelta, kGamma, kBeta, kAlpha};
+#pragma GCC unroll 2
+    for (int step = 0; step < 4; step += 2) {
+      const Vec<T> odd = before(step, high);
+      const Vec<T> even = low - hn::Set(d, kSteps[step]) * (odd + high);
+      low = before(step + 1, even);
+      high = odd - hn::Set(d, kSteps[step + 1]) * (low + even);
+    }
+  }
+}
+
+template <class T>
+struct Across {
+  Vec<T> last[2 * kDelay<T>];
+
+  WL_INLINE Across() {
+    for (Vec<T>& vector : last) vector = hn::Zero(Tag<T>());
+  }
+  WL_INLINE Vec<T> operator()(int slot, Vec<T> v) {
+    const Vec<T> shifted = shift_in_lane(last[slot], v);
+    last[slot] = v;
+    return shifted;
+  }
+};
+
+template <class T>
+struct Down {
+  Vec<T>* saved;
+
+  WL_INLINE Vec<T> operator()(int slot, Vec<T> v) const {
+    const Vec<T> above = saved[slot];
+    saved[slot] = v;
+    return above;
+  }
+};
+
+/// Vectors that the vertical direction saves for each vector of pairs.
+template <class T>
+constexpr size_t kSavedVectors = 4 * kDelay<T>;
+
+/// Takes a row of each band, in the order of `Orientation`, of `count` samples: whole vectors.
+template <class T>
+HWY_NOINLINE void lift_rows(const T* const (&bands)[4], size_t count, Vec<T>* saved, T* even_row,
+                            T* odd_row) {
+  const Tag<T> d;
+  const auto [ll, hl, lh, hh] = bands;
+  Across<T> low_row;
+  Across<T> high_row;
+  for (size_t x = 0; x < count; x += kLanes<T>, saved += kSavedVectors<T>) {
+    Vec<T> top_left = hn::Load(d, ll + x);
+    Vec<T> top_right = hn::Load(d, hl + x);
+    Vec<T> bottom_left = hn::Load(d, lh + x);
+    Vec<T> bottom_right = hn::Load(d, hh + x);
+    lift<T>(top_left, top_right, low_row);
+    lift<T>(bottom_left, bottom_right, high_row);
+    lift<T>(top_left, bottom_left, Down<T>{saved});
+    lift<T>(top_right, bottom_right, Down<T>{saved + kSavedVectors<T> / 2});
+    store_zipped<T>(top_left, top_right, even_row + 2 * x);
+    store_zipped<T>(bottom_left, bottom_right, odd_row + 2 * x);
+  }
+}
+
+}  // namespace wavelane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,122 @@
+// The MQ decoder (T.800 annex C) and the raw decoder of the bypass style, for one thread.
+#pragma once
+
+#include "coding/classic_rules.hpp"
+#include "gpu/kernels/dialect.hpp"
+#include "gpu/kernels/items.hpp"
+
+namespace wavelane::gpu {
+
+/// Copies a segment to `out` as words with the first bit at the top, without its stuffing, and then
+/// ones to the end of a further word. Returns that word.
+WL_KERNEL_FN WL_DEVICE uint32_t* unstuff(WL_DEVICE const uint32_t* bytes, uint32_t size, bool raw,
+                                         WL_DEVICE uint32_t* out) {
+  WL_DEVICE uint32_t* next = out;
+  uint64_t pending = 0;
+  int count = 0;
+  uint32_t word = 0;
+  bool stuffed = false;
+  for (uint32_t i = 0; i < size; ++i, word >>= 8) {
+    if (i % 4 == 0) word = bytes[i / 4];
+    const uint32_t byte = word & 255;
+    if (stuffed && byte > 0x8F) break;
+    const int bits = stuffed ? 7 : 8;
+    pending = (pending << bits) + (stuffed && raw ? byte & 0x7F : byte);
+    count += bits;
+    // The top bit of a stuffed byte is a carry, which may run back into words already stored.
+    for (WL_DEVICE uint32_t* earlier = next; pending >> count != 0 && earlier != out;) {
+      if (++*--earlier != 0) break;
+    }
+    pending &= (uint64_t{1} << count) - 1;
+    if (count >= 32) {
+      count -= 32;
+      *next++ = uint32_t(pending >> count);
+      pending &= (uint64_t{1} << count) - 1;
+    }
+    stuffed = byte == 0xFF;
+  }
+  next[0] = uint32_t(pending << (32 - count)) | 0xFFFFFFFF >> count;
+  next[1] = 0xFFFFFFFF;
+  return next + 1;
+}
+
+class MqDecoder {
+ public:
+  /// `contexts` is this lane's first word; its others are a group's width apart.
+  WL_KERNEL_FN MqDecoder(WL_DEVICE const uint32_t* states, WL_GROUP uint32_t* contexts)
+      : states_(states), contexts_(contexts) {
+    reset_contexts();
+  }
+
+  WL_KERNEL_FN void reset_contexts() {
+    for (int label = 0; label < kContextCount; ++label) {
+      contexts_[label * kGroupSize] = states_[2 * initial_state(label)];
+    }
+  }
+
+  /// Takes the words that `unstuff` made.
+  WL_KERNEL_FN void start(WL_DEVICE const uint32_t* first, WL_DEVICE const uint32_t* last,
+                          bool raw) {
+    next_ = first + 1;
+    last_ = last;
+    ahead_ = *next_;
+    code_ = uint64_t{*first} << (raw ? 32 : 31);
+    spare_ = raw ? 16 : 17;
+    interval_ = 0x80000000;
+  }
+
+  WL_KERNEL_FN uint32_t raw_bit() {
+    const auto bit = uint32_t(code_ >> 63);
+    shift(1);
+    return bit;
+  }
+
+  WL_KERNEL_FN uint32_t decode(int label) {
+    const uint32_t state = contexts_[label * kGroupSize];
+    const uint32_t qe = state & 0xFFFF0000;
+    interval_ -= qe;
+    const bool in_qe = uint32_t(code_ >> 32) < qe;
+    const bool less_probable = in_qe != (interval_ < qe);
+    if (in_qe) {
+      interval_ = qe;
+    } else {
+      code_ -= uint64_t{qe} << 32;
+    }
+    if (interval_ < 0x80000000) {
+      contexts_[label * kGroupSize] = states_[state >> (less_probable ? 8 : 1) & 127];
+      const int count = leading_zeros(interval_);
+      interval_ <<= count;
+      shift(count);
+    }
+    return (state & 1) ^ (less_probable ? 1 : 0);
+  }
+
+  WL_KERNEL_FN uint32_t uniform_bits(int count) {
+    uint32_t value = 0;
+    for (int i = 0; i < count; ++i) value = 2 * value + decode(kUniformContext);
+    return value;
+  }
+
+ private:
+  WL_KERNEL_FN void shift(int count) {
+    code_ <<= count;
+    spare_ -= count;
+    if (spare_ < 16) {
+      code_ |= uint64_t{ahead_} << (16 - spare_);
+      spare_ += 32;
+      if (next_ != last_) ++next_;
+      ahead_ = *next_;  // Loaded a word early, to hide the latency.
+    }
+  }
+
+  WL_DEVICE const uint32_t* states_;
+  WL_GROUP uint32_t* contexts_;
+  WL_DEVICE const uint32_t* next_ = nullptr;
+  WL_DEVICE const uint32_t* last_ = nullptr;
+  uint64_t code_ = 0;      ///< The upper half of C, and then `spare_` more bits.
+  uint32_t interval_ = 0;  ///< A, in the upper half.
+  uint32_t ahead_ = 0;
+  int spare_ = 0;
+};
+
+}  // namespace wavelane::gpu

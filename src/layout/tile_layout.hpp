@@ -1,0 +1,63 @@
+// The geometry of one tile: resolutions, bands, precincts and blocks (T.800 B.5 to B.7), with each
+// band's step size. Precincts and blocks are computed when asked for, never stored.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/budget.hpp"
+#include "codestream/params.hpp"
+#include "coding/block_code.hpp"
+
+namespace wavelane {
+
+struct Band {
+  Rect rect;
+  Orientation orientation = kLL;
+  uint16_t planes = 0;  ///< Mb, plus the ROI shift.
+  float step = 1;       ///< The quantisation step; only the 9/7 wavelet uses it.
+};
+
+struct Resolution {
+  Rect rect;
+  Rect precincts;            ///< Their columns and rows.
+  Partition band_precincts;  ///< The same partition, in the coordinates of the bands.
+  Partition blocks;
+  uint16_t component = 0;
+  uint8_t index = 0;  ///< 0 for the lowest.
+  uint32_t first_band = 0;
+
+  uint32_t band_count() const { return index == 0 ? 1 : 3; }
+
+  /// The columns and rows of the blocks that `band` has in a precinct.
+  Rect blocks_in(const Band& band, int64_t column, int64_t row) const {
+    return blocks.cells(band.rect & band_precincts.cell(column, row));
+  }
+};
+
+struct TileComponent {
+  Rect rect;
+  Component format;
+  const ComponentCoding* coding = nullptr;
+  uint8_t roi_shift = 0;
+  uint32_t first_resolution = 0;
+};
+
+/// Flat lists, each in the order component, resolution, band.
+struct TileLayout {
+  Rect area;  ///< On the reference grid.
+  std::vector<TileComponent> components;
+  std::vector<Resolution> resolutions;
+  std::vector<Band> bands;
+
+  TileLayout() = default;
+  TileLayout(const ImageSize& size, const Params& params, uint32_t tile, Charge& charge);
+};
+
+/// The samples of a band among those of `rect`, a part of the resolution that it belongs to.
+Rect band_part(const Rect& rect, Orientation orientation);
+
+/// The part of `resolution` whose coefficients the synthesis of `window` reads.
+Rect synthesis_support(const Rect& window, const Rect& resolution, bool reversible);
+
+}  // namespace wavelane

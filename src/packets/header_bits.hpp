@@ -1,0 +1,97 @@
+// The bits of a packet header, and the tag trees that are coded in them (T.800 B.10.1, B.10.2).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/rect.hpp"
+
+namespace wavelane {
+
+/// Thrown within this module only; the packet reader knows the place and makes the error.
+struct PacketFault {
+  const char* cause;
+  bool overrun = false;  ///< More bytes would have mended it.
+};
+
+class HeaderBits {
+ public:
+  explicit HeaderBits(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+
+  bool bit() {
+    if (left_ == 0) fetch();
+    return (byte_ >> --left_ & 1) != 0;
+  }
+
+  /// Appends `count` bits to `value`.
+  uint64_t bits(int count, uint64_t value = 0) {
+    while (count > 0) {
+      if (left_ == 0) fetch();
+      const int taken = std::min(count, left_);
+      left_ -= taken;
+      count -= taken;
+      value = value << taken | (byte_ >> left_ & ((1U << taken) - 1));
+    }
+    return value;
+  }
+
+  /// Ends the header, and returns its length in bytes.
+  size_t finish() {
+    if (byte_ == 0xFF) fetch();
+    return used_;
+  }
+
+ private:
+  void fetch() {
+    if (used_ == bytes_.size()) throw PacketFault{"a packet header runs past its data", true};
+    left_ = byte_ == 0xFF ? 7 : 8;
+    byte_ = bytes_[used_++];
+  }
+
+  std::span<const uint8_t> bytes_;
+  size_t used_ = 0;
+  uint32_t byte_ = 0;
+  int left_ = 0;
+};
+
+/// The shape of a tag tree. Its nodes lie in the caller's array, level by level from the leaves,
+/// and start as zero. Each holds twice the least value that it may have, plus 1 once that is exact.
+class TagTree {
+ public:
+  /// A precinct is at most 2^15 blocks on a side.
+  TagTree(int64_t width, int64_t height) {
+    for (;; width = (width + 1) / 2, height = (height + 1) / 2) {
+      levels_[level_count_++] = {uint32_t(node_count_), uint32_t(width)};
+      node_count_ += size_t(width * height);
+      if (width * height <= 1) break;
+    }
+  }
+
+  size_t node_count() const { return node_count_; }
+
+  /// A leaf's value if it is below `limit`, else some value that is not.
+  uint32_t decode(HeaderBits& bits, uint32_t* nodes, uint32_t x, uint32_t y, uint32_t limit) const {
+    uint32_t least = 0;
+    for (int level = level_count_ - 1; level >= 0 && least < limit; --level) {
+      uint32_t& node =
+          nodes[levels_[level].first + (y >> level) * levels_[level].width + (x >> level)];
+      node = std::max(node, 2 * least);
+      while ((node & 1) == 0 && node < 2 * limit) node += bits.bit() ? 1 : 2;
+      least = node / 2;
+    }
+    return least;
+  }
+
+ private:
+  struct Level {
+    uint32_t first;
+    uint32_t width;
+  };
+
+  std::array<Level, 16> levels_;
+  int level_count_ = 0;
+  size_t node_count_ = 0;
+};
+
+}  // namespace wavelane

@@ -1,0 +1,69 @@
+// The order of a tile's packets: the five progressions, and changes between them (T.800 B.12).
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "layout/tile_layout.hpp"
+
+namespace wavelane {
+
+struct PacketId {
+  uint32_t resolution;  ///< An index into `TileLayout::resolutions`.
+  uint32_t layer;
+  uint64_t precinct;  ///< In raster order. A resolution's precincts first come up in that order.
+  int64_t column;
+  int64_t row;
+};
+
+/// A cap on the steps that packets may take, so that a small input cannot cost a long time.
+class WorkLimit {
+ public:
+  explicit WorkLimit(uint64_t steps) : left_(steps) {}
+
+  void spend(uint64_t steps) {
+    if (steps > left_) {
+      fail(ErrorKind::limit, "the packets visit more blocks than the limit for an input this size");
+    }
+    left_ -= steps;
+  }
+
+ private:
+  uint64_t left_;
+};
+
+// Within a volume, every order takes the packets of one resolution either layer by layer or
+// precinct by precinct. So each resolution is a sorted run, and an order is a merge of the runs.
+// The cost follows the packets that are taken, not the precincts that the tile declares.
+class PacketOrder {
+ public:
+  PacketOrder(const TileLayout& layout, const Params& params, WorkLimit& work);
+
+  std::optional<PacketId> next();
+
+ private:
+  struct Run {
+    std::array<int64_t, 4> key;  ///< The place of `packet` in the order.
+    PacketId packet;
+    uint32_t first_layer;
+  };
+
+  static bool later(const Run& a, const Run& b) { return a.key > b.key; }
+  bool by_position() const { return volume_.order >= Progression::rpcl; }
+  void open(const PacketVolume& volume);
+  void set_key(Run& run) const;
+  bool next_precinct(PacketId& packet) const;
+  void advance();
+
+  const TileLayout& layout_;
+  WorkLimit& work_;
+  uint16_t layers_;
+  std::span<const PacketVolume> pending_;
+  PacketVolume volume_;
+  std::vector<uint16_t> layers_done_;  ///< For each resolution, by the volumes opened so far.
+  std::vector<Run> heap_;
+};
+
+}  // namespace wavelane

@@ -1,0 +1,33 @@
+// What turns planned tiles into samples: the CPU, or a GPU.
+#pragma once
+
+#include <string>
+
+#include "base/profile.hpp"
+#include "plan/tile_loader.hpp"
+
+namespace wavelane {
+
+/// Everything that one decode hands to a back end.
+struct DecodeJob {
+  const ImageSize& size;
+  const Plan& plan;
+  TileLoader& tiles;
+  const ImageView& out;
+  int threads;
+  BufferPool& pool;
+  Budget& budget;
+  Profile& profile;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The hardware and instruction set, in words.
+  virtual std::string describe() const = 0;
+  /// Takes the job's tiles, in windows of its own choosing, and fills all of its output.
+  virtual void decode(const DecodeJob& job) = 0;
+};
+
+}  // namespace wavelane

@@ -1,0 +1,47 @@
+// Hands a back end the tiles of a request, one by one, and keeps the record of what was wrong.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "packets/progression.hpp"
+#include "plan/codestream.hpp"
+#include "plan/tile_plan.hpp"
+
+namespace wavelane {
+
+class TileLoader {
+ public:
+  TileLoader(const Codestream& codestream, const Plan& plan, bool partial, BufferPool& pool,
+             Budget& budget, Warnings& warnings);
+
+  /// The next tile that has needed samples, or null after the last. One thread at a time.
+  std::shared_ptr<TilePlan> next();
+
+  /// Throws, or with `partial` notes the tile. Thread-safe.
+  void report_damaged_block(const TilePlan& tile, const Block& block);
+
+  std::vector<uint32_t> incomplete_tiles() const {
+    return {incomplete_.begin(), incomplete_.end()};
+  }
+
+ private:
+  std::shared_ptr<TilePlan> load(uint32_t index, std::span<const TilePart> parts);
+  void report(uint32_t tile, const Error& fault);
+
+  const Codestream& codestream_;
+  const TileIndex& index_;
+  const Plan& plan_;
+  bool partial_;
+  BufferPool& pool_;
+  Budget& budget_;
+  Warnings& warnings_;
+  Rect tiles_;
+  uint64_t taken_ = 0;
+  WorkLimit work_;
+  std::mutex mutex_;
+  std::set<uint32_t> incomplete_;
+};
+
+}  // namespace wavelane

@@ -1,0 +1,102 @@
+// Files from real producers: against their recorded hash, or for the 9/7 wavelet against OpenJPEG.
+#include <openjpeg.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <memory>
+
+#include "corpus/corpus.hpp"
+
+namespace wavelane::test {
+namespace {
+
+const std::vector<Row> kFiles = read_table("field/files.tsv");
+
+std::string hash_of(const ImageView& view) {
+  std::vector<int32_t> all;
+  for (const Plane& plane : view.planes) {
+    const std::vector<int32_t> samples = samples_of(plane);
+    all.insert(all.end(), samples.begin(), samples.end());
+  }
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const uint8_t*>(all.data()), all.size() * sizeof(int32_t), digest.data());
+  std::string hex;
+  for (const uint8_t byte : digest)
+    hex += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return hex;
+}
+
+using PeerImage = std::unique_ptr<opj_image_t, decltype(&opj_image_destroy)>;
+
+PeerImage decode_with_openjpeg(const std::filesystem::path& path, Format format) {
+  const std::unique_ptr<opj_stream_t, decltype(&opj_stream_destroy)> stream(
+      opj_stream_create_default_file_stream(path.c_str(), OPJ_TRUE), opj_stream_destroy);
+  const std::unique_ptr<opj_codec_t, decltype(&opj_destroy_codec)> codec(
+      opj_create_decompress(format == Format::codestream ? OPJ_CODEC_J2K : OPJ_CODEC_JP2),
+      opj_destroy_codec);
+  opj_dparameters_t parameters;
+  opj_set_default_decoder_parameters(&parameters);
+  parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
+  opj_setup_decoder(codec.get(), &parameters);
+  opj_image_t* image = nullptr;
+  const bool decoded = opj_read_header(stream.get(), codec.get(), &image) != 0 &&
+                       opj_decode(codec.get(), stream.get(), image) != 0;
+  PeerImage owned(image, opj_image_destroy);
+  if (!decoded) owned.reset();
+  return owned;
+}
+
+// Two float32 implementations round apart by one step, now and then. Float32 itself blurs the last
+// bit of 16-bit samples, where they differ more often.
+void expect_near(const Plane& plane, const opj_image_comp_t& peer) {
+  ASSERT_EQ(plane.width, peer.w);
+  ASSERT_EQ(plane.height, peer.h);
+  const std::vector<int32_t> samples = samples_of(plane);
+  int32_t peak = 0;
+  for (size_t i = 0; i < samples.size(); ++i)
+    peak = std::max(peak, std::abs(samples[i] - peer.data[i]));
+  EXPECT_LE(peak, 1);
+}
+
+using Field = CorpusTest;
+
+TEST_P(Field, MatchesItsHashOrAPeer) {
+  const Row& row = *std::find_if(kFiles.begin(), kFiles.end(),
+                                 [](const Row& r) { return r.at("file") == GetParam(); });
+  const std::filesystem::path path = corpus_path("field") / GetParam();
+  const Image image = Image::open(path);
+  EXPECT_EQ(std::to_string(image.info().grid.width), row.at("width"));
+  EXPECT_EQ(std::to_string(image.info().grid.height), row.at("height"));
+  const Picture picture = decode_everywhere(image, {.color = Color::raw});
+  const std::vector<Plane>& planes = picture.view().planes;
+  if (row.at("lossless") != "no") {
+    EXPECT_EQ(hash_of(picture.view()), row.at("sha256"));
+    return;
+  }
+  const PeerImage peer = decode_with_openjpeg(path, image.info().format);
+  ASSERT_NE(peer, nullptr) << "OpenJPEG does not decode this file";
+  ASSERT_EQ(planes.size(), peer->numcomps);
+  for (size_t c = 0; c < planes.size(); ++c) expect_near(planes[c], peer->comps[c]);
+}
+
+TEST_P(Field, HasARegionThatIsACropOfItsPicture) {
+  const Image image = Image::open(corpus_path("field") / GetParam());
+  const Info& info = image.info();
+  const Region region{info.width / 3, info.height / 2, std::min(info.width / 2, 301U),
+                      std::min((info.height + 1) / 2, 173U)};
+  const Picture whole = decode(image);
+  const Picture part = decode_everywhere(image, {.region = region});
+  for (size_t c = 0; c < whole.view().planes.size(); ++c) {
+    Plane crop = whole.view().planes[c];
+    crop.data = crop.at(region.x, region.y);
+    crop.width = region.width;
+    crop.height = region.height;
+    EXPECT_TRUE(samples_of(part.view().planes.at(c)) == samples_of(crop)) << "channel " << c;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Corpus, Field, ::testing::ValuesIn(distinct(kFiles, "file")),
+                         CorpusTest::test_name);
+
+}  // namespace
+}  // namespace wavelane::test

@@ -1,0 +1,56 @@
+// Builds the list of targets.
+#include "support/targets.hpp"
+
+#include <cstdlib>
+#include <iostream>
+
+#include "api/run_decode.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "gpu/emulated/emulated_device.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "gpu/platforms.hpp"
+
+namespace wavelane::test {
+namespace {
+
+std::vector<Target> make_targets() {
+  std::vector<Target> list;
+  const std::vector<Isa> isas = available_isas();
+  for (auto isa = isas.rbegin(); isa != isas.rend(); ++isa) {
+    list.emplace_back(std::string(name(*isa)), make_cpu_backend(*isa), 1);
+    list.emplace_back(text(name(*isa), " on 3 threads"), make_cpu_backend(*isa), 3);
+  }
+  // Small windows, so that pictures with many tiles take several.
+  list.emplace_back("emulated", gpu::make_backend(gpu::make_emulated_device(), 1 << 16), 1);
+  try {
+    list.emplace_back("cuda", make_cuda_backend(), 3);
+  } catch (const Error&) {
+    if (std::getenv("WAVELANE_REQUIRE_CUDA") != nullptr) throw;
+  }
+  std::cout << "Targets:";
+  for (const Target& target : list) std::cout << " [" << target.name() << "]";
+  std::cout << "\n";
+  return list;
+}
+
+}  // namespace
+
+Report Target::decode(const Image& image, DecodeOptions options, const ImageView& out) const {
+  if (options.threads == 0) options.threads = threads_;
+  const ImageState& state = state_of(image);
+  return run_decode(state, options, make_request(state, options), out, *backend_, *pool_);
+}
+
+Picture Target::decode(const Image& image, const DecodeOptions& options) const {
+  Picture picture(image.shape(options), options.layout, options.limits);
+  picture.report = decode(image, options, picture.view());
+  return picture;
+}
+
+const std::vector<Target>& targets() {
+  // Never destroyed, since the CUDA runtime may be gone by then.
+  static const auto* list = new std::vector<Target>(make_targets());
+  return *list;
+}
+
+}  // namespace wavelane::test
