@@ -1,0 +1,39 @@
+# Thin wrappers over the `release` CMake preset.
+#
+#   make                                  the command in build/bin and the libraries in build/lib
+#   make demo                             also decodes the sample picture to build/demo.png
+#   make test                             builds and runs the tests
+#   make bench [PEERS=prefix] [ARGS=...]  times the decoder beside the installed peers
+#   make install [PREFIX=/usr/local]      honours DESTDIR
+#   make clean
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+BUILD = cmake --build --preset release --parallel $(JOBS)
+
+.PHONY: all configure demo test bench install clean
+.NOTPARALLEL:
+
+all: configure
+	$(BUILD) --target wavelane_cli wavelane_shared wavelane_static
+
+configure:
+	@scripts/install-deps.sh
+	cmake --preset release --log-level=WARNING $(if $(PEERS),-DWAVELANE_PEERS="$(abspath $(PEERS))")
+
+demo: all
+	build/bin/wavelane info examples/sample.jp2
+	build/bin/wavelane decode examples/sample.jp2 build/demo.png
+
+test: configure
+	$(BUILD)
+	ctest --preset release --parallel $(JOBS)
+
+bench: configure
+	$(BUILD) --target wavelane_bench
+	build/bin/wavelane_bench $(ARGS)
+
+install: all
+	cmake --install build $(if $(PREFIX),--prefix "$(PREFIX)")
+
+clean:
+	rm -rf build

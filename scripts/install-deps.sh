@@ -1,0 +1,37 @@
+#!/bin/sh
+# Installs the packages that Wavelane's build and tests need and that this machine lacks.
+set -eu
+
+debian_packages="g++ make cmake ninja-build pkg-config libhwy-dev liblcms2-dev libcli11-dev
+  nlohmann-json3-dev libpng-dev libtiff-dev libjpeg-dev libgtest-dev liblzma-dev libssl-dev
+  libopenjp2-7-dev libopenjp2-tools python3-pytest python3-numpy python3-pil python3-tifffile"
+homebrew_packages="cmake ninja pkgconf highway little-cms2 cli11 nlohmann-json libpng libtiff
+  jpeg-turbo googletest xz openssl@3 openjpeg pytest numpy pillow"
+
+# Prints each word of $2 that is not a word of $1.
+missing() {
+  for package in $2; do
+    echo "$1" | tr -s ', ' '\n' | grep -qxF -- "$package" || printf '%s ' "$package"
+  done
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# shellcheck disable=SC2016,SC2086 # dpkg-query expands its own fields; lists are meant to be split.
+if [ "$(uname)" = Darwin ] && command -v brew >/dev/null; then
+  wanted=$(missing "$(brew list --formula -1)" "$homebrew_packages")
+  [ -z "$wanted" ] || brew install $wanted
+elif command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then
+  # A package also counts if another provides it, as pkgconf does pkg-config.
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | grep '^installed ')
+  wanted=$(missing "$installed" "$debian_packages")
+  if [ -n "$wanted" ]; then
+    echo "Installing $wanted"
+    as_root apt-get update
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $wanted
+  fi
+else
+  echo "Neither apt nor Homebrew is here. The build needs the equivalents of:" $debian_packages >&2
+fi
