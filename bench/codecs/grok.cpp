@@ -1,16 +1,21 @@
 // Grok as a contender.
 #include <grok.h>
 
+#include <iostream>
+
 #include "codec.hpp"
 #include "samples.hpp"
 
 namespace wavelane::bench {
 namespace {
 
+void print_error(const char* message, void*) { std::cerr << message << '\n'; }
+
 class Grok : public Codec {
  public:
   explicit Grok(const Job& job) : bytes_(job.bytes.begin(), job.bytes.end()) {
     grk_initialize(nullptr, job.threads, nullptr);
+    grk_set_msg_handlers({.error_callback = print_error});
   }
 
   void decode() override {
