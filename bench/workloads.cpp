@@ -74,7 +74,7 @@ std::vector<Workload> standard_workloads(const fs::path& pictures, const fs::pat
         if (!contains(name, filter)) continue;
         const fs::path path = cache / (name + ".j2c");
         if (!fs::exists(path) && encoder.encode && fs::exists(pictures / subject.file)) {
-          std::cerr << "Encoding " << name << '\n';
+          std::cerr << "Encoding " << name << " from " << subject.file << '\n';
           write_file(path, encoder.encode(load(subject, pictures), ratio));
         }
         if (fs::exists(path)) {
