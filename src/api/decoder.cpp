@@ -2,6 +2,7 @@
 #include "api/run_decode.hpp"
 #include "base/guard.hpp"
 #include "cpu/cpu_backend.hpp"
+#include "gpu/gpu_backend.hpp"
 #include "gpu/platforms.hpp"
 #include "wavelane/wavelane.hpp"
 
@@ -20,7 +21,7 @@ struct Decoder::State {
         if (!cpu) cpu = make_cpu_backend(chosen_isa());
         return *cpu;
       case Device::cuda:
-        if (!cuda) cuda = make_cuda_backend();
+        if (!cuda) cuda = gpu::make_backend(gpu::make_cuda_device());
         return *cuda;
       case Device::metal: break;
     }

@@ -41,6 +41,8 @@ struct BlockCode {
   bool keep_half;
 };
 
+WL_FN constexpr bool is_ht(BlockCode code) { return (code.style & kHt) != 0; }
+
 /// Fast decoders store doubled magnitudes under an ROI shift too, for `finish_roi` to undo.
 WL_FN constexpr bool works_doubled(BlockCode code) { return code.keep_half || code.roi_shift > 0; }
 

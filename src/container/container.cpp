@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "container/boxes.hpp"
 
@@ -172,17 +173,17 @@ class BoxReader {
     return input_.at(box.content.begin, box.content.size(), what);
   }
 
-  // The first colour box that is understood wins, unless a JPX file ranks a later one higher.
+  // The first of the colour boxes that are best understood wins, unless a JPX file ranks another
+  // of them higher.
   void offer(std::optional<ColorSpec> spec) {
     if (!spec) return;
-    const std::optional<ColorSpec>& best = file_.color;
-    const bool known = spec->space != ColorSpace::unknown;
-    const bool outranks =
-        best && file_.format == Format::jpx && spec->precedence > best->precedence;
-    if (!best || (known && (layer_color_ || outranks || best->space == ColorSpace::unknown))) {
+    const auto rank = [&](const ColorSpec& color) {
+      return std::tuple(color.space != ColorSpace::unknown,
+                        !color.enumerated || has_srgb_primaries(*color.enumerated),
+                        file_.format == Format::jpx ? color.precedence : 0);
+    };
+    if (!file_.color || std::exchange(layer_color_, false) || rank(*spec) > rank(*file_.color))
       file_.color = std::move(spec);
-      layer_color_ = false;
-    }
   }
 
   void read_opacity(ByteReader box) {

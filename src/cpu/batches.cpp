@@ -15,7 +15,7 @@ constexpr uint32_t kPlainKind = UINT32_MAX;
 uint32_t kind_of(const BlockJob& job) {
   if (!job.fits_lanes()) return kPlainKind;
   const BlockCode& code = job.code;
-  const uint32_t style = (code.style & kHt) != 0 ? uint32_t{kHt} : code.style;
+  const uint32_t style = is_ht(code) ? uint32_t{kHt} : code.style;
   return style << 8 | shape_class(code);
 }
 
@@ -23,7 +23,7 @@ uint64_t sort_key(const BlockJob& job) {
   const BlockCode& code = job.code;
   const uint64_t bytes = std::min<uint32_t>(job.block->bytes, 0xFFFFF);
   const uint64_t length =
-      (code.style & kHt) != 0 ? (code.width + 1) / 2 * ((code.height + 1) / 2) : code.passes;
+      is_ht(code) ? (code.width + 1) / 2 * ((code.height + 1) / 2) : code.passes;
   return uint64_t{kind_of(job)} << 32 | length << 20 | bytes;
 }
 
@@ -41,8 +41,7 @@ std::vector<std::span<const BlockJob>> form_batches(std::span<BlockJob> jobs, Is
   std::vector<std::span<const BlockJob>> batches;
   while (!jobs.empty()) {
     const uint32_t kind = kind_of(jobs[0]);
-    const size_t lanes =
-        kind == kPlainKind ? 1 : byte_lanes(isa) / ((jobs[0].code.style & kHt) != 0 ? 2 : 1);
+    const size_t lanes = kind == kPlainKind ? 1 : byte_lanes(isa) / (is_ht(jobs[0].code) ? 2 : 1);
     size_t count = 1;
     while (count < std::min({lanes, share, jobs.size()}) && jobs[count].order >> 32 == kind)
       ++count;
@@ -53,7 +52,7 @@ std::vector<std::span<const BlockJob>> form_batches(std::span<BlockJob> jobs, Is
 }
 
 void decode_batch(std::span<const BlockJob> batch, Isa isa, Scratch& scratch) {
-  const bool ht = (batch[0].code.style & kHt) != 0;
+  const bool ht = is_ht(batch[0].code);
   const bool in_lanes = batch[0].fits_lanes();
   if (in_lanes) (ht ? kHtKernels : kClassicKernels)[size_t(isa)](batch, scratch);
   for (const BlockJob& job : batch) {

@@ -58,7 +58,7 @@ struct BlockJob {
 
   /// Whether the lane kernels can hold its magnitudes.
   bool fits_lanes() const {
-    return out->size < 8 && ((code.style & kHt) == 0 || code.planes - code.first_plane <= 30);
+    return out->size < 8 && (!is_ht(code) || code.planes - code.first_plane <= 30);
   }
 
   size_t segment_size(int segment) const { return table->segment_size(*block, segment); }

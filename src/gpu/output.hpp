@@ -3,24 +3,10 @@
 
 #include <vector>
 
-#include "gpu/device.hpp"
+#include "gpu/recording.hpp"
 #include "plan/backend.hpp"
 
 namespace wavelane::gpu {
-
-/// Hands out places in a buffer that does not exist yet.
-class Extent {
- public:
-  uint64_t add(uint64_t bytes) {
-    const uint64_t offset = size_;
-    size_ = saturating_add(size_, saturating_add(bytes, 15) / 16 * 16);
-    return offset;
-  }
-  uint64_t size() const { return size_; }
-
- private:
-  uint64_t size_ = 0;
-};
 
 Box to_box(const Rect& rect);
 

@@ -1,13 +1,13 @@
-// The GPU back ends of this build.
+// The GPU devices of this build.
 #pragma once
 
 #include <memory>
 
-#include "plan/backend.hpp"
+#include "gpu/device.hpp"
 
-namespace wavelane {
+namespace wavelane::gpu {
 
 /// Throws an error of kind `device` if the build has no CUDA, or the machine no usable GPU.
-std::unique_ptr<Backend> make_cuda_backend();
+std::unique_ptr<Device> make_cuda_device();
 
-}  // namespace wavelane
+}  // namespace wavelane::gpu

@@ -1,23 +1,10 @@
-// Plans a GPU window on the host. Every range that a kernel touches is laid out here.
+// Plans a GPU window on the host.
 #include "gpu/window.hpp"
 
-#include <bit>
-#include <cstring>
-
-#include "base/thread_pool.hpp"
-#include "coding/ht_refine.hpp"
 #include "gpu/kernels/wavelet.hpp"
 
 namespace wavelane::gpu {
 namespace {
-
-constexpr int kMostDevicePlanes = 31;
-
-bool is_ht(const BlockCode& code) { return (code.style & kHt) != 0; }
-
-int segment_count(const BlockCode& code) {
-  return is_ht(code) ? 2 : segment_of(code.style, code.passes - 1) + 1;
-}
 
 // Gives each item its groups, from the size of its grid, and returns their total.
 template <class Item, class Grid>
@@ -80,7 +67,7 @@ Surface Window::add_component(const TilePlan& tile, uint32_t component, const Re
     item.bands[kLL] = below;
     Surface& out = item.out;
     const uint64_t samples = uint64_t{out.stride} * (out.box.y1 - out.box.y0);
-    out = {work_.add(saturating_mul(samples, storage == kInt64 ? 8 : 4)),
+    out = {recording_.work.add(saturating_mul(samples, storage == kInt64 ? 8 : 4)),
            out.box,
            out.stride,
            1,
@@ -116,16 +103,18 @@ Surface Window::add_band(const TilePlan& tile, const Resolution& resolution, uin
       planes == kMostDevicePlanes && (!component.coding->reversible || component.roi_shift > 0);
   const uint64_t size = wide ? 8 : 4;
   const Rect area = resolution.blocks.points(blocks.cells) & tile.layout.bands[band].rect;
-  const uint64_t offset = bands_.add(saturating_mul(area.area(), size));
+  const uint64_t offset = recording_.bands.add(saturating_mul(area.area(), size));
   const auto stride = uint32_t(area.width());
   for (int64_t row = blocks.cells.y0; row < blocks.cells.y1; ++row) {
     for (int64_t column = blocks.cells.x0; column < blocks.cells.x1; ++column) {
       const Block& block = tile.table.blocks[blocks.index_of(column, row)];
       if (block.passes == 0) continue;
       const Rect rect = resolution.blocks.cell(column, row) & area;
-      add_block(tile, block,
-                {tile.code_of(resolution, band, block, column, row), wide, stride,
-                 offset + area.index_of(rect.x0, rect.y0) * size});
+      blocks_.add({tile.code_of(resolution, band, block, column, row), wide, stride,
+                   offset + area.index_of(rect.x0, rect.y0) * size},
+                  tile.table, block);
+      charge_.reserve_more(origins_, 1);
+      origins_.emplace_back(&tile, &block);
     }
   }
   return {
@@ -133,44 +122,8 @@ Surface Window::add_band(const TilePlan& tile, const Resolution& resolution, uin
       coefficient_scale(tile.layout.bands[band]),          kBands,         wide ? kInt64 : kInt32};
 }
 
-void Window::add_block(const TilePlan& tile, const Block& block, BlockItem item) {
-  const BlockCode& code = item.code;
-  item.segments = input_.add(block.bytes + 8 * segment_count(code));
-  item.stream = work_.add(block.bytes + 16);
-  if (is_ht(code)) {
-    const int quads = (code.width + 1) / 2 * ((code.height + 1) / 2);
-    item.quads = work_.add(sizeof(uint16_t) * (quads + ht_refine_scratch(code.width)));
-  }
-  charge_.reserve_more(jobs_, 1);
-  jobs_.push_back({item, &tile, &block});
-}
-
-template <class Item>
-uint64_t Window::place(const std::vector<Item>& list) {
-  const auto bytes = std::as_bytes(std::span(list));
-  return placed_.emplace_back(input_.add(bytes.size()), bytes).first;
-}
-
-void Window::seal(uint32_t group_capacity) {
-  // Classic before HT, like shapes together, and the longest first.
-  const auto key = [](const Job& job) {
-    const BlockCode& code = job.item.code;
-    return uint64_t{is_ht(code) ? 0U : 1U} << 63 | uint64_t{shape_class(code)} << 48 |
-           uint64_t{code.passes} << 32 | job.block->bytes;
-  };
-  std::sort(jobs_.begin(), jobs_.end(),
-            [&](const Job& a, const Job& b) { return key(a) > key(b); });
-  flags_.begin = bands_.add(jobs_.size());
-  flags_.end = flags_.begin + jobs_.size();
-  for (size_t i = 0; i < jobs_.size(); ++i) jobs_[i].item.damaged = flags_.begin + i;
-
-  job_items_ = input_.add(jobs_.size() * sizeof(BlockItem));
-  const auto classic = size_t(std::count_if(jobs_.begin(), jobs_.end(),
-                                            [](const Job& job) { return !is_ht(job.item.code); }));
-  seal_blocks(std::span(jobs_).first(classic), job_items_, group_capacity);
-  seal_blocks(std::span(jobs_).subspan(classic), job_items_ + classic * sizeof(BlockItem),
-              group_capacity);
-
+ByteRange Window::seal(uint32_t group_capacity) {
+  const ByteRange flags = blocks_.seal(group_capacity);
   for (auto& [level, items] : levels_) {
     const int pairs = level_group_pairs(level.second != KernelId::wavelet_float);
     const uint32_t groups = assign_groups(items, [&](const LevelItem& item) {
@@ -178,88 +131,28 @@ void Window::seal(uint32_t group_capacity) {
       return std::pair(ceil_div(ceil_div(box.x1, 2) - box.x0 / 2, pairs),
                        ceil_div(ceil_div(box.y1, 2) - box.y0 / 2, kLevelGroupPairs));
     });
-    commands_.push_back({"wavelet", level.second, groups, place(items), uint32_t(items.size())});
+    recording_.launch("wavelet", level.second, groups, items);
   }
-  seal_pixels(pixels_, "colour");
-  const uint64_t palettes = place(palettes_);
+  record_pixels("colour", pixels_);
+  const uint64_t palettes = recording_.place(palettes_);
   for (PixelItem& item : rendering_) {
     for (ChannelItem& channel : item.channels) channel.palette += palettes;
   }
-  seal_pixels(rendering_, "render");
+  record_pixels("render", rendering_);
+  return flags;
 }
 
-// Lanes of a group wait for one another, so they share one only as far as the device is too small
-// to give each block its own.
-void Window::seal_blocks(std::span<Job> jobs, uint64_t items, uint32_t group_capacity) {
-  if (jobs.empty()) return;
-  const bool ht = is_ht(jobs[0].item.code);
-  const auto lanes =
-      size_t(std::min<int64_t>(ceil_div(int64_t(jobs.size()), group_capacity), kGroupSize));
-  std::vector<BlockGroup>& groups = groups_[ht ? 1 : 0];
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const BlockCode& code = jobs[i].item.code;
-    if (i == 0 || groups.back().count == lanes ||
-        shape_class(code) != shape_class(jobs[i - 1].item.code)) {
-      charge_.grow(groups, 1);
-      groups.back().blocks = items + i * sizeof(BlockItem);
-    }
-    BlockGroup& group = groups.back();
-    ++group.count;
-    group.words = std::max<uint16_t>(group.words, (code.width + 7) / 8);
-    group.stripes = std::max<uint16_t>(group.stripes, (code.height + 3) / 4);
-    group.passes = std::max(group.passes, code.passes);
-  }
-
-  const uint64_t placed = place(groups);
-  const auto count = uint32_t(groups.size());
-  if (ht) {
-    commands_.push_back({"ht quads", KernelId::ht_quads, count, placed, count});
-    commands_.push_back({"ht magnitudes", KernelId::ht_magsgn, uint32_t(jobs.size()), items,
-                         uint32_t(jobs.size())});
-    commands_.push_back({"ht refinement", KernelId::ht_finish, count, placed, count});
-    return;
-  }
-  for (BlockGroup& group : groups)
-    group.state = work_.add(sizeof(uint32_t) * classic_state_words(group) * group.count);
-  commands_.push_back({"classic blocks", KernelId::classic, count, placed, count});
-}
-
-void Window::seal_pixels(std::vector<PixelItem>& items, const char* stage) {
+void Window::record_pixels(const char* stage, std::vector<PixelItem>& items) {
   const uint32_t groups = assign_groups(items, [](const PixelItem& item) {
     return std::pair(ceil_div(item.box.x1 - item.box.x0, kGroupSize),
                      ceil_div(item.box.y1 - item.box.y0, kPixelGroupRows));
   });
-  if (groups > 0)
-    commands_.push_back({stage, KernelId::pixels, groups, place(items), uint32_t(items.size())});
+  recording_.launch(stage, KernelId::pixels, groups, items);
 }
 
-uint64_t Window::size_of(BufferId buffer) const {
-  return (buffer == kInput ? input_ : buffer == kBands ? bands_ : work_).size();
-}
-
-void Window::write_input(uint8_t* input, int threads) const {
-  for (const auto& [offset, bytes] : placed_)
-    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(input + offset));
-  constexpr size_t kJobsPerTask = 512;
-  parallel_for(threads, (jobs_.size() + kJobsPerTask - 1) / kJobsPerTask, [&](size_t task) {
-    for (size_t i = task * kJobsPerTask; i < std::min((task + 1) * kJobsPerTask, jobs_.size());
-         ++i) {
-      const auto& [item, tile, block] = jobs_[i];
-      std::memcpy(input + job_items_ + i * sizeof item, &item, sizeof item);
-      uint8_t* next = input + item.segments;
-      for (int segment = 0; segment < segment_count(item.code); ++segment) {
-        const auto size = uint32_t(tile->table.segment_size(*block, segment));
-        std::memcpy(next, &size, sizeof size);
-        tile->table.copy_segment(*block, segment, next + sizeof size);
-        next += sizeof size + round_up(size, 4);
-      }
-    }
-  });
-}
-
-void Window::report_damage(const uint8_t* flags, TileLoader& loader) const {
-  for (size_t i = 0; i < jobs_.size(); ++i) {
-    if (flags[i] != 0) loader.report_damaged_block(*jobs_[i].tile, *jobs_[i].block);
+void Window::report_damage(std::span<const uint8_t> flags, TileLoader& loader) const {
+  for (size_t i = 0; i < flags.size(); ++i) {
+    if (flags[i] != 0) loader.report_damaged_block(*origins_[i].first, *origins_[i].second);
   }
 }
 

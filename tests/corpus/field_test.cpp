@@ -46,8 +46,8 @@ PeerImage decode_with_openjpeg(const std::filesystem::path& path, Format format)
   return owned;
 }
 
-// Two float32 implementations round apart by one step, now and then. Float32 itself blurs the last
-// bit of 16-bit samples, where they differ more often.
+// Two implementations may round apart by one step. OpenJPEG also takes the high band's gain to five
+// digits only, which is worth one more step in 16-bit samples.
 void expect_near(const Plane& plane, const opj_image_comp_t& peer) {
   ASSERT_EQ(plane.width, peer.w);
   ASSERT_EQ(plane.height, peer.h);
@@ -55,7 +55,7 @@ void expect_near(const Plane& plane, const opj_image_comp_t& peer) {
   int32_t peak = 0;
   for (size_t i = 0; i < samples.size(); ++i)
     peak = std::max(peak, std::abs(samples[i] - peer.data[i]));
-  EXPECT_LE(peak, 1);
+  EXPECT_LE(peak, peer.prec < 16 ? 1 : 2);
 }
 
 using Field = CorpusTest;

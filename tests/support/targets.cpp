@@ -20,12 +20,11 @@ std::vector<Target> make_targets() {
     list.emplace_back(std::string(name(*isa)), make_cpu_backend(*isa), 1);
     list.emplace_back(text(name(*isa), " on 3 threads"), make_cpu_backend(*isa), 3);
   }
-  // Small windows, so that pictures with many tiles take several.
-  list.emplace_back("emulated", gpu::make_backend(gpu::make_emulated_device(), 1 << 16), 1);
-  try {
-    list.emplace_back("cuda", make_cuda_backend(), 3);
-  } catch (const Error&) {
-    if (std::getenv("WAVELANE_REQUIRE_CUDA") != nullptr) throw;
+  for (auto& device : gpu_devices()) {
+    const std::string platform = device->platform();
+    // Small windows on the emulated device, so that pictures with many tiles take several.
+    list.emplace_back(
+        platform, gpu::make_backend(std::move(device), platform == "cuda" ? 1 << 30 : 1 << 16), 3);
   }
   std::cout << "Targets:";
   for (const Target& target : list) std::cout << " [" << target.name() << "]";
@@ -34,6 +33,17 @@ std::vector<Target> make_targets() {
 }
 
 }  // namespace
+
+std::vector<std::unique_ptr<gpu::Device>> gpu_devices() {
+  std::vector<std::unique_ptr<gpu::Device>> devices;
+  devices.push_back(gpu::make_emulated_device());
+  try {
+    devices.push_back(gpu::make_cuda_device());
+  } catch (const Error&) {
+    if (std::getenv("WAVELANE_REQUIRE_CUDA") != nullptr) throw;
+  }
+  return devices;
+}
 
 Report Target::decode(const Image& image, DecodeOptions options, const ImageView& out) const {
   if (options.threads == 0) options.threads = threads_;

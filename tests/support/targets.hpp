@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/device.hpp"
 #include "plan/backend.hpp"
 #include "wavelane/wavelane.hpp"
 
@@ -19,7 +20,6 @@ class Target {
   const std::string& name() const { return name_; }
   bool is_gpu() const { return name_ == "cuda" || is_emulated(); }
   bool is_emulated() const { return name_ == "emulated"; }
-  Backend& backend() const { return *backend_; }
 
   Report decode(const Image& image, DecodeOptions options, const ImageView& out) const;
   Picture decode(const Image& image, const DecodeOptions& options) const;
@@ -31,8 +31,10 @@ class Target {
   std::unique_ptr<BufferPool> pool_ = std::make_unique<BufferPool>();
 };
 
-/// Each instruction set on one thread and on three, the best first; then the emulated GPU, and CUDA
-/// if there is a GPU. With WAVELANE_REQUIRE_CUDA set, it is an error if there is none.
+/// The emulated device, and CUDA if there is a GPU. With WAVELANE_REQUIRE_CUDA set, there must be.
+std::vector<std::unique_ptr<gpu::Device>> gpu_devices();
+
+/// Each instruction set on one thread and on three, the best first, and then each of those devices.
 const std::vector<Target>& targets();
 
 }  // namespace wavelane::test

@@ -3,13 +3,12 @@
 
 #include <vector>
 
+#include "base/fail.hpp"
 #include "gpu/cuda/kernels.hpp"
-#include "gpu/gpu_backend.hpp"
 #include "gpu/kernels/dialect.hpp"
 #include "gpu/platforms.hpp"
 
-namespace wavelane {
-namespace gpu {
+namespace wavelane::gpu {
 namespace {
 
 void check(cudaError_t status, const char* action) {
@@ -118,10 +117,7 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
-}  // namespace gpu
 
-std::unique_ptr<Backend> make_cuda_backend() {
-  return gpu::make_backend(std::make_unique<gpu::CudaDevice>());
-}
+std::unique_ptr<Device> make_cuda_device() { return std::make_unique<CudaDevice>(); }
 
-}  // namespace wavelane
+}  // namespace wavelane::gpu

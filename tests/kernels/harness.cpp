@@ -1,0 +1,182 @@
+// Drives the CPU and GPU block decoders directly.
+#include "kernels/harness.hpp"
+
+#include <cstring>
+
+#include "cpu/batches.hpp"
+#include "cpu/plain.hpp"
+#include "gpu/block_list.hpp"
+#include "gpu/runner.hpp"
+#include "support/targets.hpp"
+
+namespace wavelane::test {
+namespace {
+
+constexpr uint8_t kGuard = 0x5A;
+
+// Splits each segment into two chunks, as layers do. The bytes end with the last chunk, so that a
+// sanitizer sees any read past it.
+struct Table {
+  explicit Table(std::span<const TestBlock> blocks) {
+    for (const TestBlock& source : blocks) {
+      Block& block = table.blocks.emplace_back();
+      for (size_t index = 0; index < source.segments.size(); ++index) {
+        const std::vector<uint8_t>& segment = source.segments[index];
+        for (const size_t length : {segment.size() / 3, segment.size() - segment.size() / 3}) {
+          if (length == 0) continue;
+          (block.bytes == 0 ? block.first_chunk : table.chunks.back().next) =
+              uint32_t(table.chunks.size());
+          table.chunks.push_back({bytes.size(), uint32_t(length), kNoChunk, uint16_t(index)});
+          block.bytes += uint32_t(length);
+          bytes.resize(bytes.size() + length);
+        }
+        std::copy(segment.begin(), segment.end(), bytes.end() - ptrdiff_t(segment.size()));
+      }
+    }
+    bytes.shrink_to_fit();
+    table.base = bytes.data();
+  }
+
+  std::vector<uint8_t> bytes;
+  BlockTable table;
+};
+
+template <class T>
+std::vector<int64_t> rows_of(const BlockCode& code, const T* samples, size_t stride) {
+  std::vector<int64_t> values;
+  for (size_t y = 0; y < code.height; ++y)
+    values.insert(values.end(), samples + y * stride, samples + y * stride + code.width);
+  return values;
+}
+
+// With no instruction set, the plain decoder.
+std::vector<Coefficients> decode_on_cpu(std::span<const TestBlock> blocks, std::optional<Isa> isa) {
+  const Table table(blocks);
+  BufferPool pool;
+  Budget budget(UINT64_MAX);
+  Scratch storage(pool, budget);
+  std::vector<BlockSamples> samples(blocks.size());
+  std::vector<BlockJob> jobs;
+  std::vector<std::span<const uint8_t>> guards;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    samples[i] = BlockSamples(blocks[i].code);
+    const size_t size = samples[i].bytes(blocks[i].code);
+    uint8_t* room = storage.take<uint8_t>(size + 2 * kAlignment);
+    std::memset(room, kGuard, size + 2 * kAlignment);
+    samples[i].data = room + kAlignment;
+    guards.insert(guards.end(), {{room, kAlignment}, {room + kAlignment + size, kAlignment}});
+    jobs.push_back({blocks[i].code, &table.table, &table.table.blocks[i], &samples[i]});
+  }
+
+  if (isa) {
+    Scratch scratch(pool, budget);
+    for (const auto batch : form_batches(jobs, *isa, 1)) {
+      decode_batch(batch, *isa, scratch);
+      scratch.reset();
+    }
+  } else {
+    for (const BlockJob& job : jobs)
+      (is_ht(job.code) ? decode_ht_plain : decode_classic_plain)(job);
+  }
+
+  for (const auto guard : guards)
+    EXPECT_EQ(std::count(guard.begin(), guard.end(), kGuard), kAlignment);
+  std::vector<Coefficients> results(blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const BlockCode& code = blocks[i].code;
+    if (samples[i].damaged) continue;
+    results[i].emplace(code.width * code.height);
+    if (samples[i].data != nullptr)
+      samples[i].visit(
+          [&](const auto* data) { results[i] = rows_of(code, data, samples[i].stride); });
+    // The wavelet chooses its sample width by this bound.
+    const auto beyond_bound = [&](int64_t value) {
+      return std::abs(value) >> samples[i].bits != 0;
+    };
+    EXPECT_TRUE(std::none_of(results[i]->begin(), results[i]->end(), beyond_bound))
+        << "block " << i;
+  }
+  return results;
+}
+
+// The device's buffer starts as zeros, so those are the guard: a column each side, and a row each
+// end.
+std::vector<Coefficients> decode_on_gpu(std::span<const TestBlock> blocks, gpu::Runner& runner,
+                                        uint32_t group_capacity) {
+  const Table table(blocks);
+  Budget budget(UINT64_MAX);
+  Charge charge(budget);
+  Profile profile(false);
+  gpu::Recording recording;
+  gpu::BlockList list(recording, charge);
+  std::vector<gpu::BlockItem> items;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const BlockCode& code = blocks[i].code;
+    const bool wide = stored_bits(code) > 31;
+    const uint32_t stride = code.width + 2;
+    const uint64_t size = wide ? 8 : 4;
+    items.push_back({code, wide, stride,
+                     recording.bands.add(size * stride * (code.height + 2)) + size * (stride + 1)});
+    list.add(items.back(), table.table, table.table.blocks[i]);
+  }
+  const ByteRange flags = list.seal(group_capacity);
+  const auto bands = runner.run(recording, {0, flags.end}, 1, budget, profile);
+
+  std::vector<uint8_t> rest(bands.begin(), bands.begin() + ptrdiff_t(flags.begin));
+  std::vector<Coefficients> results(blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const gpu::BlockItem& item = items[i];
+    if (bands[flags.begin + i] != 0) continue;
+    const auto take = [&](auto* samples) {
+      results[i] = rows_of(item.code, samples, item.stride);
+      for (size_t y = 0; y < item.code.height; ++y)
+        std::fill_n(samples + y * item.stride, item.code.width, 0);
+    };
+    item.wide ? take(reinterpret_cast<int64_t*>(&rest[item.samples]))
+              : take(reinterpret_cast<int32_t*>(&rest[item.samples]));
+  }
+  EXPECT_EQ(size_t(std::count(rest.begin(), rest.end(), 0)), rest.size())
+      << "a guard or a damaged block is not zero";
+  return results;
+}
+
+std::vector<gpu::Runner>& runners() {
+  static auto* list = [] {
+    auto* made = new std::vector<gpu::Runner>;  // Never destroyed; see `targets`.
+    for (auto& device : gpu_devices()) made->emplace_back(std::move(device));
+    return made;
+  }();
+  return *list;
+}
+
+}  // namespace
+
+Coefficients decode_plain(const TestBlock& block) { return decode_on_cpu({&block, 1}, {})[0]; }
+
+testing::AssertionResult all_kernels_agree(std::span<const TestBlock> blocks) {
+  std::vector<std::pair<std::string, std::vector<Coefficients>>> results;
+  for (const Isa isa : available_isas())
+    results.emplace_back(name(isa), decode_on_cpu(blocks, isa));
+  for (gpu::Runner& runner : runners()) {
+    // Full groups, or a group for each block.
+    results.emplace_back(runner.device().platform(),
+                         decode_on_gpu(blocks, runner, blocks.size() % 4 != 0 ? 1 : 1000));
+  }
+
+  const std::vector<Coefficients> expected = decode_on_cpu(blocks, {});
+  for (const auto& [kernel, actual] : results) {
+    const auto i = size_t(std::mismatch(actual.begin(), actual.end(), expected.begin()).first -
+                          actual.begin());
+    if (i == blocks.size()) continue;
+    const BlockCode& code = blocks[i].code;
+    return testing::AssertionFailure()
+           << text(kernel, " differs on block ", i, " of ", blocks.size(), ": ", code.width, "x",
+                   code.height, ", style ", code.style, ", ", code.planes, " planes, ", code.passes,
+                   " passes from plane ", code.first_plane, ", ROI shift ", code.roi_shift,
+                   actual[i] ? "" : "; it finds damage",
+                   expected[i] ? "" : "; the plain decoder finds damage");
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace wavelane::test
