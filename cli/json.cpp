@@ -136,7 +136,7 @@ std::string uuid_text(const UuidBox& box) {
   std::string id;
   for (const int byte : box.id)
     id += pictures::text(std::hex, std::setfill('0'), std::setw(2), byte);
-  for (const size_t dash : {8, 13, 18, 23}) id.insert(dash, "-");
+  for (const size_t dash : {8, 13, 18, 23}) id.insert(dash, 1, '-');
   return id;
 }
 

@@ -47,16 +47,22 @@ BufferPool::~BufferPool() {
 Buffer BufferPool::take(uint64_t size, Budget& budget) {
   Buffer buffer;
   buffer.pool_ = this;
-  buffer.size_ = size_class(std::clamp<uint64_t>(size, 1, PTRDIFF_MAX));
-  buffer.charge_ = Charge(budget, buffer.size_);
+  buffer.size_ = size_class(std::clamp<uint64_t>(size, 1, PTRDIFF_MAX / 2));
   {
+    // An idle buffer that is somewhat too large is better than new pages.
     const std::lock_guard lock(mutex_);
-    if (uint8_t*& first = idle_[buffer.size_]; first != nullptr) {
-      buffer.data_ = std::exchange(first, next_idle(first));
+    const size_t most = std::min<uint64_t>(2 * buffer.size_, budget.remaining());
+    for (auto idle = idle_.try_emplace(buffer.size_).first;
+         idle != idle_.end() && idle->first <= most; ++idle) {
+      if (idle->second == nullptr) continue;
+      buffer.charge_ = Charge(budget, idle->first);
+      buffer.size_ = idle->first;
+      buffer.data_ = std::exchange(idle->second, next_idle(idle->second));
       idle_bytes_ -= buffer.size_;
       return buffer;
     }
   }
+  buffer.charge_ = Charge(budget, buffer.size_);
   buffer.data_ = static_cast<uint8_t*>(
       ::operator new(buffer.size_ + kAlignment, std::align_val_t(kAlignment)));
   return buffer;

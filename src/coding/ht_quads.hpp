@@ -29,7 +29,7 @@ constexpr int kVlcLookupSize = 8 * 128;
 class QuadDecoder {
  public:
   /// `lookup` holds both code tables, indexed by bits in the order that they are read.
-  WL_FN QuadDecoder(Bytes suffix, WL_DEVICE const uint16_t* lookup)
+  WL_FN QuadDecoder(ByteSpan suffix, WL_DEVICE const uint16_t* lookup)
       : mel_(suffix), vlc_(open_vlc(suffix)), lookup_(lookup) {}
 
   /// Decodes one row of `count` quads. `above` is the row before it, or null for the first.

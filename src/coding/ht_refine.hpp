@@ -16,8 +16,8 @@ template <class Sample>
 class HtRefiner {
  public:
   /// `quads` holds the cleanup pass's quads, `quad_stride` to a row, and `samples` its output.
-  WL_FN HtRefiner(BlockCode code, Bytes segment, WL_DEVICE const uint16_t* quads, int quad_stride,
-                  WL_DEVICE Sample* samples, int64_t stride)
+  WL_FN HtRefiner(BlockCode code, ByteSpan segment, WL_DEVICE const uint16_t* quads,
+                  int quad_stride, WL_DEVICE Sample* samples, int64_t stride)
       : code_(code),
         propagation_(ForwardBytes{segment, 0}),
         refinement_(BackwardBytes{segment, 0}),

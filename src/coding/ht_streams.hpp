@@ -5,13 +5,13 @@
 
 namespace wavelane {
 
-struct Bytes {
+struct ByteSpan {
   WL_DEVICE const uint8_t* data;
   uint32_t size;
 };
 
 /// The length of a cleanup segment's MEL and VLC suffix (Scup), or 0 if the segment is damaged.
-WL_FN uint32_t ht_suffix_length(Bytes cleanup) {
+WL_FN uint32_t ht_suffix_length(ByteSpan cleanup) {
   if (cleanup.size < 2) return 0;
   const uint32_t length =
       16U * cleanup.data[cleanup.size - 1] + (cleanup.data[cleanup.size - 2] & 15U);
@@ -64,7 +64,7 @@ class LowBitReader {
 
 /// MagSgn and SigProp: the byte after 0xFF has seven bits. `fill` follows the last byte.
 struct ForwardBytes {
-  Bytes bytes;
+  ByteSpan bytes;
   uint32_t fill;
   uint32_t position = 0;
   uint32_t last = 0;
@@ -79,7 +79,7 @@ struct ForwardBytes {
 /// VLC and MagRef, from the last byte down: after a byte above 0x8F, seven ones make a whole byte.
 /// Zeros follow the first byte.
 struct BackwardBytes {
-  Bytes bytes;
+  ByteSpan bytes;
   uint32_t forced;  ///< Bits that read as ones in the first byte taken.
   uint32_t last = 0xFF;
 
@@ -96,8 +96,8 @@ using ForwardReader = LowBitReader<ForwardBytes>;
 using BackwardReader = LowBitReader<BackwardBytes>;
 
 /// The VLC stream of a cleanup segment's suffix, whose last twelve bits hold Scup.
-WL_FN BackwardReader open_vlc(Bytes suffix) {
-  BackwardReader reader(BackwardBytes{Bytes{suffix.data, suffix.size - 1}, 0x0F});
+WL_FN BackwardReader open_vlc(ByteSpan suffix) {
+  BackwardReader reader(BackwardBytes{ByteSpan{suffix.data, suffix.size - 1}, 0x0F});
   reader.read(4);
   return reader;
 }
@@ -105,7 +105,7 @@ WL_FN BackwardReader open_vlc(Bytes suffix) {
 /// The adaptive run-length decoder of T.814 7.1.3 and 7.3.3.
 class MelDecoder {
  public:
-  WL_FN explicit MelDecoder(Bytes suffix) : suffix_(suffix) {}
+  WL_FN explicit MelDecoder(ByteSpan suffix) : suffix_(suffix) {}
 
   WL_FN bool next() {
     if (zeros_ == 0 && !one_) {
@@ -137,7 +137,7 @@ class MelDecoder {
     return byte_ >> --bits_ & 1;
   }
 
-  Bytes suffix_;
+  ByteSpan suffix_;
   uint32_t position_ = 0;
   uint32_t byte_ = 0;
   int bits_ = 0;

@@ -1,8 +1,8 @@
 // One code-block to decode: its code, its bytes, and where its coefficients go.
 #pragma once
 
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
 #include "coding/block_code.hpp"
@@ -17,34 +17,42 @@ constexpr int stored_bits(const BlockCode& code) {
   return code.planes + (works_doubled(code) ? 1 : 0);
 }
 
+/// Calls `action` with `data` as a pointer to signed integers of `size` bytes.
+template <class Action>
+WL_FN void visit_samples(uint8_t* data, size_t size, Action&& action) {
+  if (size == 1) return action(reinterpret_cast<int8_t*>(data));
+  if (size == 2) return action(reinterpret_cast<int16_t*>(data));
+  if (size == 4) return action(reinterpret_cast<int32_t*>(data));
+  action(reinterpret_cast<int64_t*>(data));
+}
+
 /// A block's coefficients, row by row. Rows are padded, so that kernels store whole vectors.
 struct BlockSamples {
   static constexpr size_t kRowMultiple = 32;
 
   uint8_t* data = nullptr;  ///< Null if every coefficient is zero.
   uint16_t stride = 0;      ///< In samples.
-  uint8_t size = 0;         ///< Bytes in a sample: 2, 4 or 8.
+  uint8_t size = 0;         ///< Bytes in a sample: 1 (for classic blocks only), 2, 4 or 8.
   uint8_t bits = 0;         ///< Set by the decoder: magnitudes are below 2^bits.
   bool damaged = false;     ///< Set by the decoder.
 
   BlockSamples() = default;
   explicit BlockSamples(const BlockCode& code)
       : stride(uint16_t(round_up<size_t>(code.width, kRowMultiple))),
-        size(stored_bits(code) < 16   ? 2
-             : stored_bits(code) < 32 ? 4
-                                      : 8) {}
+        size(integer_bytes(std::max(stored_bits(code) + 1, is_ht(code) ? 16 : 8))) {}
+
+  static uint8_t integer_bytes(int bits) {
+    return uint8_t(std::min(std::bit_ceil(unsigned(bits + 7) / 8), 8U));
+  }
 
   /// HT decoders store two rows at a time.
   size_t bytes(const BlockCode& code) const {
     return round_up<size_t>(code.height, 2) * stride * size;
   }
 
-  /// Calls `action` with `data` as a pointer to its samples.
   template <class Action>
   void visit(Action&& action) const {
-    if (size == 2) return action(reinterpret_cast<int16_t*>(data));
-    if (size == 4) return action(reinterpret_cast<int32_t*>(data));
-    action(reinterpret_cast<int64_t*>(data));
+    visit_samples(data, size, action);
   }
 };
 

@@ -6,11 +6,11 @@
 namespace wavelane {
 namespace {
 
-// A window is full at this load. A byte of classic coefficients counts 1, which makes 512 blocks
-// of 64x64: fewer fill the lanes less evenly. HT batches need no such choice, and count more.
-constexpr uint64_t kWindowLoad = uint64_t{4} << 20;
+// A window is full at this load. A classic coefficient counts 1, which makes 384 blocks of 64x64:
+// fewer fill the lanes less evenly. HT batches need no such choice, and count more.
+constexpr uint64_t kWindowLoad = 384 * 64 * 64;
 constexpr uint64_t kHtWeight = 4;
-constexpr uint64_t kSamplesPerLoad = 8;
+constexpr uint64_t kSamplesPerLoad = 16;
 constexpr uint64_t kTileLoad = kWindowLoad / 256;
 
 constexpr int64_t kStripHeight = 128;
@@ -105,7 +105,7 @@ void WindowPlanner::add_blocks(Window& window, const Resolution& resolution, uin
       window.charge.reserve_more(window.jobs, 1);
       window.jobs.push_back({code, &plan.table, &block, &samples, &plan});
       bytes += samples.bytes(code);
-      load_ += samples.bytes(code) * (block.ht ? kHtWeight : 1);
+      load_ += samples.bytes(code) / samples.size * (block.ht ? kHtWeight : 1);
     }
   }
   progress.next_row = std::max(progress.next_row, end_row);

@@ -85,7 +85,8 @@ int BlockHeader::read_undecided(HeaderBits& bits, bool mixed, int passes, const 
   if (through_cleanup > 0) {
     width = length_bits_ + floor_log2(through_cleanup);
     length = bits.bits(width);
-    const bool marked_ht = length_bits_ > 3 && length >> (width - 1) == 0;  // T.814 A.4.
+    const bool marked_ht =
+        length_bits_ > kFirstLengthBits && length >> (width - 1) == 0;  // T.814 A.4.
     if (length > 1 && (!mixed || marked_ht)) {
       coder_ = Coder::ht;
       passes_ += through_cleanup - 1;

@@ -30,10 +30,15 @@ class BlockHeader {
   /// Starts a block whose band has `planes` bit-planes, of which its first `zero_planes` are empty.
   void include(uint8_t style, int planes, int zero_planes);
 
+  /// For the streams of an encoder that starts Lblock again in every layer.
+  void forget_length_bits() { length_bits_ = kFirstLengthBits; }
+
   /// Reads the pass count and the lengths, and appends what they describe to `out`.
   void read(HeaderBits& bits, uint8_t style, size_t block, std::vector<Contribution>& out);
 
  private:
+  static constexpr uint8_t kFirstLengthBits = 3;
+
   enum class Coder : uint8_t {
     classic,
     undecided,  ///< Only placeholder passes so far.
@@ -51,7 +56,7 @@ class BlockHeader {
   void add_ht(int passes, uint32_t length, const Output& out);
 
   uint16_t passes_ = 0;
-  uint8_t length_bits_ = 3;  ///< Lblock.
+  uint8_t length_bits_ = kFirstLengthBits;  ///< Lblock.
   uint8_t band_planes_ = 0;
   uint8_t planes_ = 0;  ///< Those of the band, less the empty ones.
   Coder coder_ = Coder::classic;

@@ -38,7 +38,7 @@ class PacketReader {
     uint64_t wanted = count_wanted_packets();
     PacketOrder order(layout_, params_, work_);
     std::optional<PacketId> packet = order.next();
-    for (; packet && wanted > 0; packet = order.next(), ++sequence_) {
+    for (; packet && (wanted > 0 || request_.lengths_restart); packet = order.next(), ++sequence_) {
       if (!stream_.has_packet()) {
         note(ErrorKind::truncated, "is cut off: some of its packets are missing");
         break;
@@ -119,6 +119,8 @@ class PacketReader {
     if (bits.bit()) read_header(bits, packet, precinct);
     stream_.skip_header(bits.finish());
     if (!stream_.skip_eph() && params_.tile().uses_eph) {
+      if (stream_.is_cut() && stream_.header().size() < 2)
+        throw PacketFault{"an EPH marker runs past its data", true};
       warnings_.add(stream_.offset(), "a packet header has no EPH marker");
     }
     for (const Contribution& contribution : contributions_) {
@@ -157,6 +159,7 @@ class PacketReader {
         for (uint32_t x = 0; x < cells.width(); ++x, ++header) {
           if (header->included()) {
             if (!bits.bit()) continue;
+            if (request_.lengths_restart) header->forget_length_bits();
           } else {
             if (tree.decode(bits, inclusion, x, y, packet.layer + 1) > packet.layer) continue;
             header->include(style, band.planes,

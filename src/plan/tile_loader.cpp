@@ -73,13 +73,34 @@ std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TileP
     report(index,
            Error(ErrorKind::truncated, text("the data is cut off: tile ", index, " is missing"),
                  header.tile_parts.end));
-  } else if (const auto fault =
-                 read_packets(data, *params, tile->layout, {index, plan_.layers, partial_},
-                              tile->table, budget_, tile->charge, work_, lenient)) {
+  } else if (const auto fault = read_blocks(*tile, *params, lenient)) {
     report(index, *fault);
   }
   warnings_.add(lenient.list());
   return tile;
+}
+
+std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& params,
+                                             Warnings& warnings) {
+  PacketRequest request{tile.index, plan_.layers, partial_};
+  const auto read = [&](BlockTable& table, Warnings& found) {
+    return read_packets(tile.data, params, tile.layout, request, table, budget_, tile.charge, work_,
+                        found);
+  };
+  std::optional<Error> fault = read(tile.table, warnings);
+  if (!fault || fault->kind() != ErrorKind::invalid || params.tile().layers == 1) return fault;
+
+  // The DCP-Werkstatt encoder writes such headers.
+  request.lengths_restart = true;
+  BlockTable table{tile.table.base, tile.table.bands};
+  tile.charge.grow(table.blocks, tile.table.blocks.size());
+  Warnings found;
+  if (read(table, found)) return fault;
+  tile.table = std::move(table);
+  warnings.add(found.list());
+  warnings.add(*fault->offset(),
+               "packet headers start each block's length indicator again in every layer");
+  return std::nullopt;
 }
 
 void TileLoader::report(uint32_t tile, const Error& fault) {

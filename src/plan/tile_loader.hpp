@@ -28,6 +28,7 @@ class TileLoader {
 
  private:
   std::shared_ptr<TilePlan> load(uint32_t index, std::span<const TilePart> parts);
+  std::optional<Error> read_blocks(TilePlan& tile, const Params& params, Warnings& warnings);
   void report(uint32_t tile, const Error& fault);
 
   const Codestream& codestream_;

@@ -95,6 +95,19 @@ TEST_P(Field, HasARegionThatIsACropOfItsPicture) {
   }
 }
 
+// Its encoder started each block's length indicator again in the second layer. Read by the
+// standard, that layer is noise; read its way, the packets end exactly where the data does.
+TEST(FieldRecovery, ALengthIndicatorThatRestartsInEachLayer) {
+  const std::filesystem::path path = corpus_path("pictures/cinema.j2c");
+  if (kFiles.empty()) GTEST_SKIP() << "no corpus at " << path;
+  const Image image = Image::open(path);
+  const Picture picture = decode(image);
+  EXPECT_TRUE(picture.report.complete());
+  ASSERT_EQ(picture.report.warnings.size(), 1);
+  EXPECT_NE(picture.report.warnings[0].message.find("length indicator"), std::string::npos);
+  EXPECT_THROW(decode(image, {.strict = true}), Error);
+}
+
 INSTANTIATE_TEST_SUITE_P(Corpus, Field, ::testing::ValuesIn(distinct(kFiles, "file")),
                          CorpusTest::test_name);
 

@@ -35,10 +35,8 @@ class Assembler {
 
   /// `unused` is the number of planes at the bottom of the batch that this block does not reach.
   void store_stripe(const BlockJob& job, size_t lane, size_t stripe, int unused) const {
-    if (job.out->size == 2 && bytes_ <= 2)
-      return store<uint16_t, int16_t>(job, lane, stripe, unused);
-    if (job.out->size == 2) return store<uint32_t, int16_t>(job, lane, stripe, unused);
-    store<uint32_t, int32_t>(job, lane, stripe, unused);
+    bytes_ <= 2 && job.out->size <= 2 ? store<uint16_t>(job, lane, stripe, unused)
+                                      : store<uint32_t>(job, lane, stripe, unused);
   }
 
  private:
@@ -72,6 +70,13 @@ class Assembler {
       transpose_blocks<uint8_t>(rows[row]);
       std::copy_n(rows[row], kChunk, row_of(byte, row) + left);
     }
+  }
+
+  template <class Word>
+  WL_INLINE void store(const BlockJob& job, size_t lane, size_t stripe, int unused) const {
+    if (job.out->size == 1) return store<Word, int8_t>(job, lane, stripe, unused);
+    if (job.out->size == 2) return store<Word, int16_t>(job, lane, stripe, unused);
+    if constexpr (sizeof(Word) == 4) store<Word, int32_t>(job, lane, stripe, unused);
   }
 
   template <class Word, class Sample>

@@ -156,7 +156,7 @@ class HtBatch {
   }
 
   template <class Sample>
-  HWY_NOINLINE void refine(size_t lane, Bytes segment) {
+  HWY_NOINLINE void refine(size_t lane, ByteSpan segment) {
     const BlockJob& job = jobs_[lane];
     HtRefiner<Sample> refiner(job.code, segment, quads_[lane], int(stride_),
                               reinterpret_cast<Sample*>(job.out->data), job.out->stride);
@@ -166,7 +166,7 @@ class HtBatch {
   void refine(size_t lane) {
     const BlockJob& job = jobs_[lane];
     job.copy_segment(kHtRefinement, staging_);
-    const Bytes segment{staging_, uint32_t(job.segment_size(kHtRefinement))};
+    const ByteSpan segment{staging_, uint32_t(job.segment_size(kHtRefinement))};
     job.out->size == 2 ? refine<int16_t>(lane, segment) : refine<int32_t>(lane, segment);
   }
 

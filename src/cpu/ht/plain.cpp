@@ -8,7 +8,7 @@ namespace {
 
 using Magnitude = PlainBlock::Magnitude;
 
-Bytes view(const std::vector<uint8_t>& bytes) { return {bytes.data(), uint32_t(bytes.size())}; }
+ByteSpan view(const std::vector<uint8_t>& bytes) { return {bytes.data(), uint32_t(bytes.size())}; }
 
 class HtDecoder {
  public:
@@ -65,7 +65,7 @@ class HtDecoder {
   bool clean_up(const std::vector<uint8_t>& segment) {
     const uint32_t suffix = ht_suffix_length(view(segment));
     if (suffix == 0) return false;
-    const Bytes prefix{segment.data(), uint32_t(segment.size()) - suffix};
+    const ByteSpan prefix{segment.data(), uint32_t(segment.size()) - suffix};
     ForwardReader magsgn({prefix, 0xFF});
     QuadDecoder quads({prefix.data + prefix.size, suffix}, kVlcLookup.data());
 

@@ -28,7 +28,7 @@ WL_INLINE void convert_run(const From* from, size_t count, float scale, T* to) {
       const auto stored = hn::LoadU(hn::Rebind<From, decltype(d)>(), from + x);
       if constexpr (std::is_same_v<From, float>) {
         return stored * hn::Set(d, scale);
-      } else if constexpr (std::is_same_v<T, float> && sizeof(From) == 2) {
+      } else if constexpr (std::is_same_v<T, float> && sizeof(From) <= 2) {
         return hn::ConvertTo(d, hn::PromoteTo(Tag<int32_t>(), stored)) * hn::Set(d, scale);
       } else if constexpr (std::is_same_v<T, float>) {
         return hn::ConvertTo(d, stored) * hn::Set(d, scale);
@@ -83,21 +83,16 @@ class BlockRows {
         std::fill_n(line, needed_.width(), T{});
     }
     for (const Run* run = runs_; run != runs_ + run_count_; ++run) {
-      const uint8_t* from = run->data + (y - top_) * run->stride;
-      if (run->size == 2) {
-        convert_run(reinterpret_cast<const int16_t*>(from), run->count, scale_, line + run->offset);
-      } else if (run->size == 4) {
-        convert_run(reinterpret_cast<const int32_t*>(from), run->count, scale_, line + run->offset);
-      } else {
-        convert_run(reinterpret_cast<const int64_t*>(from), run->count, scale_, line + run->offset);
-      }
+      visit_samples(run->data + (y - top_) * run->stride, run->size,
+                    [&](const auto* from)
+                        HWY_ATTR { convert_run(from, run->count, scale_, line + run->offset); });
     }
   }
 
  private:
   /// The needed columns of one block.
   struct Run {
-    const uint8_t* data;
+    uint8_t* data;
     uint32_t stride;  ///< In bytes.
     uint32_t offset;  ///< In the line.
     uint16_t count;

@@ -16,8 +16,8 @@ WL_KERNEL_FN WL_DEVICE const BlockItem* block_of_lane(WL_THREAD const Launch& la
                                    : nullptr;
 }
 
-WL_KERNEL_FN Bytes ht_segment(WL_THREAD const Launch& launch, WL_THREAD const BlockItem& item,
-                              HtSegment segment) {
+WL_KERNEL_FN ByteSpan ht_segment(WL_THREAD const Launch& launch, WL_THREAD const BlockItem& item,
+                                 HtSegment segment) {
   WL_DEVICE const uint32_t* length = launch.at<const uint32_t>(kInput, item.segments);
   if (segment == kHtRefinement) length += 1 + (*length + 3) / 4;
   return {reinterpret_cast<WL_DEVICE const uint8_t*>(length + 1), *length};
@@ -33,7 +33,7 @@ struct HtQuadKernel {
     WL_DEVICE const BlockItem* block = block_of_lane(launch, thread);
     if (block == nullptr) return;
     const BlockItem item = *block;
-    const Bytes cleanup = ht_segment(launch, item, kHtCleanup);
+    const ByteSpan cleanup = ht_segment(launch, item, kHtCleanup);
     const uint32_t suffix = ht_suffix_length(cleanup);
     WL_DEVICE uint32_t* stream = launch.at<uint32_t>(kWork, item.stream);
     if (suffix == 0) {
@@ -55,7 +55,7 @@ struct HtQuadKernel {
   static constexpr uint32_t kNoStream = 0xFFFFFFFF;
 
  private:
-  WL_KERNEL_FN static void unstuff_magsgn(Bytes bytes, WL_DEVICE uint32_t* stream) {
+  WL_KERNEL_FN static void unstuff_magsgn(ByteSpan bytes, WL_DEVICE uint32_t* stream) {
     uint32_t bits = 0;
     for (uint32_t i = 0; i < bytes.size; ++i) bits += i > 0 && bytes.data[i - 1] == 0xFF ? 7 : 8;
     stream[0] = bits;
