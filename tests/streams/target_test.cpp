@@ -100,7 +100,8 @@ TEST(Targets, AgreeOnDamagedStreams) {
 TEST(Targets, AGpuTakesThirtyOneBitPlanesAndNamesMore) {
   for (const Target& target : targets()) {
     for (int precision = 26; precision <= 34; ++precision) {
-      const Settings settings{.components = {{.precision = precision}}, .coding = {{.levels = 0}}};
+      const writer::Settings settings{.components = {{.precision = precision}},
+                                      .coding = {{.levels = 0}}};
       const Case image(
           settings,
           {make_grid<int64_t>(settings.area, [](int64_t x, int64_t y) { return x * y * 999; })});
