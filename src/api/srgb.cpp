@@ -51,7 +51,7 @@ Scale full_scale(const Channel& channel, double top) {
   return {double(-range.lowest - range.offset), top / double(range.highest - range.lowest)};
 }
 
-uint8_t to_byte(float value) { return uint8_t(std::clamp(value, 0.0F, 255.0F) + 0.5F); }
+uint8_t to_byte(float value) { return uint8_t(std::lrint(std::clamp(value, 0.0F, 255.0F))); }
 
 // Calls `visit(x, sample)` for a run of a row.
 template <class Visit>

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import pytest
-
 from support import encode, noise
 
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-
 from support import box, codestream, encode, encode_jp2, fails, noise, run, run_json
 
 CONTROL_CODES = re.compile("[\0-\t\v-\x1f\x7f-\x9f]")

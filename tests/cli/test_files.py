@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
-
 from support import BINARY, fails, run
 
 pytestmark = pytest.mark.usefixtures("rgb")

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-
 from support import assert_holds, fails, noise
 
 RGB = noise(37, 45, 3).astype("u1")

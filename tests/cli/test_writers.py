@@ -9,7 +9,6 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms
-
 from support import (
     ALPHA,
     CMYK,

@@ -15,10 +15,11 @@ namespace {
 
 std::vector<Target> make_targets() {
   std::vector<Target> list;
-  const std::vector<Isa> isas = available_isas();
-  for (auto isa = isas.rbegin(); isa != isas.rend(); ++isa) {
-    list.emplace_back(std::string(name(*isa)), make_cpu_backend(*isa), 1);
-    list.emplace_back(text(name(*isa), " on 3 threads"), make_cpu_backend(*isa), 3);
+  std::vector<Isa> isas = available_isas();
+  std::reverse(isas.begin(), isas.end());
+  for (const Isa isa : isas) {
+    list.emplace_back(std::string(name(isa)), make_cpu_backend(isa), 1);
+    list.emplace_back(text(name(isa), " on 3 threads"), make_cpu_backend(isa), 3);
   }
   for (auto& device : gpu_devices()) {
     const std::string platform = device->platform();
