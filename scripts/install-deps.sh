@@ -7,7 +7,7 @@ debian_packages="g++ make cmake ninja-build pkg-config libhwy-dev liblcms2-dev l
   nlohmann-json3-dev libpng-dev libtiff-dev libjpeg-dev libgtest-dev liblzma-dev libssl-dev
   libopenjp2-7-dev libopenjp2-tools python3-pytest python3-numpy python3-pil python3-tifffile $*"
 homebrew_packages="cmake ninja pkgconf highway little-cms2 cli11 nlohmann-json libpng libtiff
-  jpeg-turbo googletest xz openssl@3 openjpeg pytest numpy pillow"
+  jpeg-turbo googletest xz openssl@3 openjpeg"
 
 # Prints each word of $2 that is not a word of $1.
 missing() {
@@ -24,6 +24,11 @@ as_root() {
 if [ "$(uname)" = Darwin ] && command -v brew >/dev/null; then
   wanted=$(missing "$(brew list --formula -1)" "$homebrew_packages")
   [ -z "$wanted" ] || brew install $wanted
+  # Homebrew lacks some of the Python packages that the command's tests use.
+  if [ ! -x build/python/bin/pytest ]; then
+    python3 -m venv build/python
+    build/python/bin/pip install --quiet numpy pillow pytest tifffile
+  fi
 elif command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then
   # A package also counts if another provides it, as pkgconf does pkg-config.
   installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | grep '^installed ')

@@ -28,6 +28,12 @@ HWY_DISABLED_TARGETS=~(HWY_EMU128|HWY_NEON|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_D
 # They are unrolled by hand, and -O3 takes a minute over the emulated vectors of each.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+# Otherwise GCC rebuilds each vector constant from a general register at every use: 10% slower.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS
+    -mtune-ctrl=^inter_unit_moves_to_vec)
+endif()
+
 set(dependencies Threads::Threads PkgConfig::lcms2)
 if(WAVELANE_HAS_CUDA)
   target_sources(wavelane_objects PRIVATE gpu/cuda/kernels.cu gpu/cuda/cuda_device.cpp)

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <new>
 
+#include "base/huge_pages.hpp"
+
 namespace wavelane {
 namespace {
 
@@ -65,6 +67,7 @@ Buffer BufferPool::take(uint64_t size, Budget& budget) {
   buffer.charge_ = Charge(budget, buffer.size_);
   buffer.data_ = static_cast<uint8_t*>(
       ::operator new(buffer.size_ + kAlignment, std::align_val_t(kAlignment)));
+  prefer_huge_pages(buffer.data_, size);
   return buffer;
 }
 

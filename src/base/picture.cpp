@@ -3,6 +3,7 @@
 
 #include "base/budget.hpp"
 #include "base/guard.hpp"
+#include "base/huge_pages.hpp"
 
 namespace wavelane {
 
@@ -54,6 +55,7 @@ Picture::Picture(Shape shape, Layout layout, const Limits& limits)
   const Charge charge(budget, size_);
   guard([&] {
     data_ = std::make_unique_for_overwrite<std::byte[]>(size_);
+    prefer_huge_pages(data_.get(), size_);
     view_ = packed_view(shape_, layout, data_.get());
   });
 }

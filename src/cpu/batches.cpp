@@ -23,7 +23,7 @@ uint64_t sort_key(const BlockJob& job) {
   const BlockCode& code = job.code;
   const uint64_t bytes = std::min<uint32_t>(job.block->bytes, 0xFFFFF);
   const uint64_t length =
-      is_ht(code) ? (code.width + 1) / 2 * ((code.height + 1) / 2) : code.passes;
+      is_ht(code) ? (code.width + 1) / 2 * ((code.height + 1) / 2) : pass_depth(code.passes - 1);
   return uint64_t{kind_of(job)} << 32 | length << 20 | bytes;
 }
 

@@ -14,7 +14,7 @@ constexpr uint64_t kSamplesPerLoad = 16;
 constexpr uint64_t kTileLoad = kWindowLoad / 256;
 
 constexpr int64_t kStripHeight = 128;
-constexpr int64_t kStripWidth = 1024;
+constexpr int64_t kStripWidth = 2048;
 
 }  // namespace
 

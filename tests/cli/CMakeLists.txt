@@ -1,6 +1,6 @@
 # The first python3 on the path may be an environment that lacks the system's packages.
 find_program(path_python python3 NO_CACHE)
-foreach(python IN ITEMS ${path_python} /usr/bin/python3)
+foreach(python IN ITEMS ${PROJECT_BINARY_DIR}/python/bin/python ${path_python} /usr/bin/python3)
   execute_process(COMMAND ${python} -c "import numpy, PIL, pytest, tifffile"
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(status EQUAL 0)

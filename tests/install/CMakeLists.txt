@@ -6,3 +6,8 @@ set_property(TEST install.examples PROPERTY ENVIRONMENT
   "CMAKE=${CMAKE_COMMAND}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
   "CC=${CMAKE_C_COMPILER}" "CFLAGS=${CMAKE_C_FLAGS}"
   "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${CMAKE_CXX_FLAGS}")
+
+# The examples get the project's warnings and lint too.
+add_library(wavelane_examples OBJECT
+  ${PROJECT_SOURCE_DIR}/examples/decode.c ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
+target_link_libraries(wavelane_examples PRIVATE wavelane::wavelane)
