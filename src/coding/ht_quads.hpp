@@ -32,39 +32,48 @@ class QuadDecoder {
   WL_FN QuadDecoder(ByteSpan suffix, WL_DEVICE const uint16_t* lookup)
       : mel_(suffix), vlc_(open_vlc(suffix)), lookup_(lookup) {}
 
-  /// Decodes one row of `count` quads. `above` is the row before it, or null for the first.
-  WL_FN void decode_row(WL_DEVICE const uint16_t* above, WL_DEVICE uint16_t* row, int count) {
+  /// Decodes the next row, of `count` quads.
+  WL_FN void decode_row(WL_DEVICE uint16_t* row, int count) {
     uint32_t left = 0;
-    for (int x = 0; x < count; x += 2) {
-      const bool pair = x + 1 < count;
-      const uint32_t first = decode_entry(above, x, count, left);
-      const uint32_t second = pair ? decode_entry(above, x + 1, count, first) : 0;
-      uint32_t first_u = 0;
-      uint32_t second_u = 0;
-      decode_residuals(above == nullptr, (first & kEntryOffset) != 0, (second & kEntryOffset) != 0,
-                       first_u, second_u);
-      row[x] = uint16_t((first & 255) | first_u << 8);
-      if (pair) row[x + 1] = uint16_t((second & 255) | second_u << 8);
-      left = second;
+    uint32_t carried = 0;
+    for (int word = 0; 16 * word < count; ++word) {
+      // The row above, from the sample before this word's first quad.
+      uint64_t above = carried | uint64_t{lower_[word]} << 1 | uint64_t{lower_[word + 1]} << 33;
+      carried = lower_[word] >> 31;
+      uint32_t lower = 0;
+      for (int x = 16 * word; x < smaller(16 * word + 16, count); x += 2, above >>= 4) {
+        const bool pair = x + 1 < count;
+        const uint32_t first = decode_entry(uint32_t(above), left);
+        const uint32_t second = pair ? decode_entry(uint32_t(above >> 2), first) : 0;
+        uint32_t first_u = 0;
+        uint32_t second_u = 0;
+        decode_residuals((first & kEntryOffset) != 0, (second & kEntryOffset) != 0, first_u,
+                         second_u);
+        row[x] = uint16_t((first & 255) | first_u << 8);
+        if (pair) row[x + 1] = uint16_t((second & 255) | second_u << 8);
+        lower |= (lower_samples(first) | lower_samples(second) << 2) << 2 * (x % 16);
+        left = second;
+      }
+      lower_[word] = lower;
     }
+    first_row_ = false;
   }
 
  private:
   WL_FN static uint32_t any(uint32_t bits) { return bits != 0 ? 1 : 0; }
 
-  WL_FN uint32_t decode_entry(WL_DEVICE const uint16_t* above, int x, int count,
-                              uint32_t left_entry) {
-    const uint32_t left = quad_rho(left_entry);
-    uint32_t context = any(left & 3) | (left & 12) >> 1;
-    if (above != nullptr) {
-      const uint32_t before = x > 0 ? quad_rho(above[x - 1]) : 0;
-      const uint32_t over = quad_rho(above[x]);
-      const uint32_t after = x + 1 < count ? quad_rho(above[x + 1]) : 0;
-      context =
-          any((before & 8) | (over & 2)) | any(left & 12) << 1 | any((over & 8) | (after & 2)) << 2;
-    }
+  WL_FN static uint32_t lower_samples(uint32_t entry) {
+    return (entry >> (kEntryRhoShift + 1) & 1) | (entry >> (kEntryRhoShift + 2) & 2);
+  }
+
+  /// The low four bits of `above` are the samples over the quad, and one each side.
+  WL_FN uint32_t decode_entry(uint32_t above, uint32_t left_entry) {
+    const uint32_t left = left_entry >> kEntryRhoShift;
+    const uint32_t context = first_row_
+                                 ? any(left & 3) | (left & 12) >> 1
+                                 : any(above & 3) | any(left & 12) << 1 | any(above & 12) << 2;
     if (context == 0 && !mel_.next()) return 0;
-    const uint32_t table = above == nullptr ? 0 : kVlcLookupSize;
+    const uint32_t table = first_row_ ? 0 : kVlcLookupSize;
     const uint32_t entry = lookup_[table + (context << 7 | (vlc_.peek() & 127))];
     vlc_.skip(int(entry >> kEntryLengthShift));
     return entry;
@@ -76,14 +85,12 @@ class QuadDecoder {
     return zeros == 3 ? 5 : uint32_t(zeros) + 1;
   }
 
-  WL_FN uint32_t suffix(uint32_t prefix) {
-    return vlc_.read(prefix == 5 ? 5 : prefix == 3 ? 1 : 0);
-  }
+  WL_FN uint32_t suffix(uint32_t prefix) { return prefix < 3 ? 0 : vlc_.read(prefix == 5 ? 5 : 1); }
 
-  WL_FN void decode_residuals(bool first_row, bool has_first, bool has_second,
-                              WL_THREAD uint32_t& first, WL_THREAD uint32_t& second) {
+  WL_FN void decode_residuals(bool has_first, bool has_second, WL_THREAD uint32_t& first,
+                              WL_THREAD uint32_t& second) {
     if (!has_first && !has_second) return;
-    const bool special = first_row && has_first && has_second;
+    const bool special = first_row_ && has_first && has_second;
     const uint32_t bias = special && mel_.next() ? 2 : 0;
     if (has_first) first = prefix();
     if (has_second) second = special && bias == 0 && first > 2 ? 1 + vlc_.read(1) : prefix();
@@ -96,6 +103,8 @@ class QuadDecoder {
   MelDecoder mel_;
   BackwardReader vlc_;
   WL_DEVICE const uint16_t* lookup_;
+  bool first_row_ = true;
+  uint32_t lower_[1024 / 32 + 1] = {};  ///< The significance of the last row of samples.
 };
 
 }  // namespace wavelane

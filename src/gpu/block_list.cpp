@@ -18,7 +18,7 @@ int segment_count(const BlockCode& code) {
 void BlockList::add(BlockItem item, const BlockTable& table, const Block& block) {
   const BlockCode& code = item.code;
   item.segments = recording_.input.add(block.bytes + 8 * segment_count(code));
-  item.stream = recording_.work.add(block.bytes + 16);
+  item.stream = recording_.work.add(block.bytes + 20);
   if (is_ht(code)) {
     const int quads = (code.width + 1) / 2 * ((code.height + 1) / 2);
     item.quads = recording_.work.add(sizeof(uint16_t) * (quads + ht_refine_scratch(code.width)));
@@ -57,9 +57,10 @@ void BlockList::record(std::span<const Job> jobs, uint32_t group_capacity) {
   }
 
   // Lanes of a group wait for one another, so they share one only as far as the device is too
-  // small to give each block its own.
-  const auto lanes = std::min<int64_t>(ceil_div(int64_t(jobs.size()), group_capacity), kGroupSize);
+  // small to give each block its own. HT lanes seldom part ways, and gain from sharing sooner.
   const bool ht = is_ht(jobs[0].item.code);
+  const auto lanes =
+      std::min<int64_t>(ceil_div(int64_t(jobs.size()) * (ht ? 4 : 1), group_capacity), kGroupSize);
   std::vector<BlockGroup>& groups = groups_[ht ? 1 : 0];
   for (size_t i = 0; i < jobs.size(); ++i) {
     const BlockCode& code = jobs[i].item.code;

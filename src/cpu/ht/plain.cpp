@@ -70,10 +70,10 @@ class HtDecoder {
     QuadDecoder quads({prefix.data + prefix.size, suffix}, kVlcLookup.data());
 
     const int across = (code_.width + 1) / 2;
-    std::vector<uint16_t> above(across);
+
     std::vector<uint16_t> row(across);
-    for (int y = 0; y < code_.height; y += 2, std::swap(above, row)) {
-      quads.decode_row(y == 0 ? nullptr : above.data(), row.data(), across);
+    for (int y = 0; y < code_.height; y += 2) {
+      quads.decode_row(row.data(), across);
       for (int q = 0; q < across; ++q) {
         if (!decode_quad(magsgn, row[q], 2 * q, y)) return false;
       }

@@ -29,7 +29,7 @@ constexpr uint32_t kAllLanes = 0xFFFFFFFF;
 /// Only for speed: brings lanes that have drifted apart back into step.
 WL_KERNEL_FN void converge() { __syncwarp(); }
 
-/// Makes each lane's writes to group memory visible to the others.
+/// Makes each lane's writes visible to the others.
 WL_KERNEL_FN void barrier(Thread) { __syncwarp(); }
 
 /// The value in the lane before; undefined in the first.

@@ -23,7 +23,6 @@ WL_KERNEL_FN ByteSpan ht_segment(WL_THREAD const Launch& launch, WL_THREAD const
   return {reinterpret_cast<WL_DEVICE const uint8_t*>(length + 1), *length};
 }
 
-/// Decodes the quads, and unstuffs MagSgn: a word with its length in bits, and then its words.
 struct HtQuadKernel {
   static constexpr bool kLanesCommunicate = false;
   struct Shared {};
@@ -35,32 +34,15 @@ struct HtQuadKernel {
     const BlockItem item = *block;
     const ByteSpan cleanup = ht_segment(launch, item, kHtCleanup);
     const uint32_t suffix = ht_suffix_length(cleanup);
-    WL_DEVICE uint32_t* stream = launch.at<uint32_t>(kWork, item.stream);
     if (suffix == 0) {
       *launch.at<uint8_t>(kBands, item.damaged) = 1;
-      stream[0] = kNoStream;
       return;
     }
-    const uint32_t prefix = cleanup.size - suffix;
-    unstuff_magsgn({cleanup.data, prefix}, stream);
-
-    QuadDecoder decoder({cleanup.data + prefix, suffix}, launch.at<const Tables>(kTables, 0)->vlc);
+    QuadDecoder decoder({cleanup.data + cleanup.size - suffix, suffix},
+                        launch.at<const Tables>(kTables, 0)->vlc);
     const int across = (item.code.width + 1) / 2;
     WL_DEVICE uint16_t* row = launch.at<uint16_t>(kWork, item.quads);
-    for (int y = 0; y < item.code.height; y += 2, row += across) {
-      decoder.decode_row(y == 0 ? nullptr : row - across, row, across);
-    }
-  }
-
-  static constexpr uint32_t kNoStream = 0xFFFFFFFF;
-
- private:
-  WL_KERNEL_FN static void unstuff_magsgn(ByteSpan bytes, WL_DEVICE uint32_t* stream) {
-    uint32_t bits = 0;
-    for (uint32_t i = 0; i < bytes.size; ++i) bits += i > 0 && bytes.data[i - 1] == 0xFF ? 7 : 8;
-    stream[0] = bits;
-    ForwardReader reader(ForwardBytes{bytes, 0xFF});
-    for (uint32_t i = 0; i < bits / 32 + 3; ++i) stream[1 + i] = reader.read(32);
+    for (int y = 0; y < item.code.height; y += 2, row += across) decoder.decode_row(row, across);
   }
 };
 
@@ -76,9 +58,12 @@ class HtMagSgnKernel {
   WL_KERNEL_FN static void run(WL_THREAD const Launch& launch, Thread thread,
                                WL_GROUP Shared& shared) {
     const BlockItem item = launch.at<const BlockItem>(kInput, launch.items)[thread.group];
-    WL_DEVICE const uint32_t* stream = launch.at<const uint32_t>(kWork, item.stream);
-    if (stream[0] == HtQuadKernel::kNoStream) return;
-    const uint32_t end = stream[0] + kMagSgnSpareBits;
+    const ByteSpan cleanup = ht_segment(launch, item, kHtCleanup);
+    const uint32_t suffix = ht_suffix_length(cleanup);
+    if (suffix == 0) return;
+    WL_DEVICE uint32_t* stream = launch.at<uint32_t>(kWork, item.stream);
+    const uint32_t end =
+        unstuff(thread, {cleanup.data, cleanup.size - suffix}, stream) + kMagSgnSpareBits;
     const int across = (item.code.width + 1) / 2;
     const int planes = item.code.planes - item.code.first_plane;
     for (int x = thread.lane; x < 2 * across + 2; x += kGroupSize)
@@ -112,7 +97,7 @@ class HtMagSgnKernel {
           uint32_t exponent = 0;
           if ((quad_rho(quad) >> n & 1) != 0) {
             const uint32_t value =
-                read(stream + 1, smaller(at, end), counts[n], quad_e_1(quad) >> n & 1);
+                read(stream, smaller(at, end), counts[n], quad_e_1(quad) >> n & 1);
             const uint32_t magnitude = value / 2 + 1;
             damaged |= magnitude >> planes != 0;
             exponent = uint32_t(32 - leading_zeros(value | 1));
@@ -126,6 +111,40 @@ class HtMagSgnKernel {
   }
 
  private:
+  // Each lane takes four bytes, which make 28 to 32 bits, and stores the word that begins among
+  // them, if one does. Ones follow the stream. Returns its length in bits.
+  WL_KERNEL_FN static uint32_t unstuff(Thread thread, ByteSpan bytes, WL_DEVICE uint32_t* words) {
+    uint32_t done = 0;
+
+    const uint32_t padded = bytes.size + 16;
+    uint32_t length = 0;
+    for (uint32_t first = 0; first < padded; first += 4 * kGroupSize) {
+      const uint32_t at = first + 4 * thread.lane;
+      uint64_t bits = 0;
+      uint32_t count = 0;
+      uint32_t own = 0;
+      uint32_t real = 0;
+      uint32_t last = at > 0 && at <= bytes.size ? bytes.data[at - 1] : 0;
+      WL_UNROLL
+      for (uint32_t i = 0; i < 9; ++i) {
+        const uint32_t byte = at + i < bytes.size ? bytes.data[at + i] : 0xFF;
+        const uint32_t width = last == 0xFF && at + i < bytes.size ? 7 : 8;
+        if (count < 64) bits |= uint64_t{byte & ((1U << width) - 1)} << count;
+        count += width;
+        if (i < 4) own = count;
+        if (i < 4 && at + i < bytes.size) real = count;
+        last = byte;
+      }
+      uint32_t totals = 0;
+      const uint32_t start = done + (sum_before(thread, own | real << 16, totals) & 0xFFFF);
+      done += totals & 0xFFFF;
+      length += totals >> 16;
+      const uint32_t skipped = (0U - start) % 32;
+      if (skipped < own && at < padded) words[(start + skipped) / 32] = uint32_t(bits >> skipped);
+    }
+    return length;
+  }
+
   WL_KERNEL_FN static int exponent_bound(uint32_t quad, WL_GROUP const uint8_t* above, int x) {
     int predictor = 1;
     if ((quad_rho(quad) & (quad_rho(quad) - 1)) != 0) {

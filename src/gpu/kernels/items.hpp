@@ -59,7 +59,7 @@ struct BlockItem {
   uint64_t damaged;  ///< its flag.
   /// In `kInput`. For each segment, a word with its length, and then its bytes, padded to words.
   uint64_t segments;
-  /// In `kWork`: room for its bytes with no stuffing, and four words.
+  /// In `kWork`: room for its bytes with no stuffing, and five words.
   uint64_t stream;
   uint64_t quads;  ///< In `kWork`, for HT: its quads, and then the refiner's scratch.
 };
