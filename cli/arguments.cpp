@@ -95,7 +95,7 @@ uint64_t parse_size(const std::string& size) {
     if (matches && bytes >= 1 && bytes < 0x1p63) return uint64_t(bytes);
     shift += 10;
   }
-  refuse("--max-memory takes a size such as 512M or 8G, not '", size, "'");
+  refuse("--max-memory and --max-box-size take a size such as 512M or 8G, not '", size, "'");
 }
 
 /// Shows operands and values by their form alone: `IN OUT`, `--tile N`.
@@ -184,6 +184,8 @@ void add_running_options(CLI::App& command, Arguments& arguments) {
              "A named device runs the job or fails");
   add.value("--max-memory", "SIZE", "Refuse a file that needs more (default: 8G)",
             [&](const std::string& size) { options.limits.max_memory = parse_size(size); });
+  add.value("--max-box-size", "SIZE", "Refuse a file with a larger metadata box (default: 64M)",
+            [&](const std::string& size) { options.limits.max_box_size = parse_size(size); });
   add.value("--profile", "[FILE]",
             "Time each stage: a table, or JSON in FILE (- for standard output)",
             [&](const std::string& file) { arguments.profile_file = file; })

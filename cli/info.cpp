@@ -118,6 +118,19 @@ std::string info_table(const Info& info, const Shape& shape) {
   return table(rows);
 }
 
+// The headers are worth showing even where the boxes rule a picture out.
+Shape decodable_shape(const std::filesystem::path& input, const Image& image,
+                      DecodeOptions options) {
+  try {
+    return image.shape(options);
+  } catch (const Error& error) {
+    options.color = Color::raw;
+    Shape shape = image.shape(options);
+    warn(input, error.what());
+    return shape;
+  }
+}
+
 }  // namespace
 
 bool run_info(const Arguments& arguments, Profile& profile) {
@@ -126,7 +139,7 @@ bool run_info(const Arguments& arguments, Profile& profile) {
   print(blaming(input, [&] {
     const Image image =
         profile.time("open", [&] { return pictures::open_image(input, options.limits); });
-    const Shape shape = image.shape(options);
+    const Shape shape = decodable_shape(input, image, options);
     return arguments.json ? info_json(image.info(), shape) : info_table(image.info(), shape);
   }));
   return true;

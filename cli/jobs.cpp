@@ -22,12 +22,6 @@ bool is_folder(const fs::path& path) {
   return path != "-" && fs::is_directory(path, ignored);
 }
 
-bool has_jpeg2000_name(const fs::path& path) {
-  constexpr std::array<std::string_view, 8> kExtensions = {".j2k", ".j2c", ".jpc", ".jhc",
-                                                           ".jp2", ".jph", ".jpx", ".jpf"};
-  return std::ranges::count(kExtensions, pictures::lower_case(path.extension().string())) != 0;
-}
-
 // The name counts too, so that a damaged file is reported and not passed over. Hidden files are
 // left, since macOS keeps a "._scan.jp2" of its own beside each picture.
 bool belongs_in_batch(const fs::directory_entry& entry) {
@@ -103,6 +97,12 @@ Jobs plan_batch(std::span<const fs::path> sources, const fs::path& folder, std::
 }
 
 }  // namespace
+
+bool has_jpeg2000_name(const fs::path& path) {
+  constexpr std::array<std::string_view, 8> kExtensions = {".j2k", ".j2c", ".jpc", ".jhc",
+                                                           ".jp2", ".jph", ".jpx", ".jpf"};
+  return std::ranges::count(kExtensions, pictures::lower_case(path.extension().string())) != 0;
+}
 
 Jobs plan_jobs(const Arguments& arguments) {
   const auto sources = std::span(arguments.operands).first(arguments.operands.size() - 1);

@@ -11,6 +11,9 @@
 
 namespace wavelane::cli {
 
+/// Whether `path` ends as the names of JPEG 2000 files do.
+bool has_jpeg2000_name(const std::filesystem::path& path);
+
 /// Input `i` goes to output `i`.
 struct Jobs {
   std::vector<std::filesystem::path> inputs;

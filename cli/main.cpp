@@ -25,6 +25,9 @@ void check_profile_file(const Arguments& arguments) {
     throw UsageError("the profile and the picture cannot share a file");
   }
   InputGuard(arguments.operands).check(arguments.profile_file);
+  if (has_jpeg2000_name(arguments.profile_file)) {
+    throw UsageError("the profile is JSON, and cannot take the name of a JPEG 2000 file");
+  }
 }
 
 void report_profile(const Profile& profile, const std::filesystem::path& path) {

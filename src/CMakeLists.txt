@@ -34,6 +34,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64
     -mtune-ctrl=^inter_unit_moves_to_vec)
 endif()
 
+# GCC does not give Highway's NEON target to the constructors that it writes itself. No kernel uses
+# the extension, so the result still runs on every 64-bit Arm.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
+
 set(dependencies Threads::Threads PkgConfig::lcms2)
 if(WAVELANE_HAS_CUDA)
   target_sources(wavelane_objects PRIVATE gpu/cuda/kernels.cu gpu/cuda/cuda_device.cpp)

@@ -27,6 +27,19 @@ uint64_t read_part_header(SourceReader& input, const MainHeader& header, const T
   return std::min(markers.offset() + 2, part.bytes.end);
 }
 
+// An interrupted download into a file of full size leaves zeros, which would read as empty packets.
+// They run on over the next marker; with no length to say where that is, a long run gives them
+// away.
+void drop_zero_fill(const TilePart& part, PacketBytes& body) {
+  if (!part.zeros_follow && (part.has_length || !part.cut)) return;
+  const auto last =
+      std::find_if(body.bytes.rbegin(), body.bytes.rend(), [](uint8_t byte) { return byte != 0; });
+  const auto zeros = size_t(last - body.bytes.rbegin());
+  if (zeros < (part.zeros_follow ? 2 : 16)) return;
+  body.bytes = body.bytes.first(body.bytes.size() - zeros);
+  body.cut = true;
+}
+
 }  // namespace
 
 void TileData::read(const Source& source, const MainHeader& header, std::span<const TilePart> parts,
@@ -44,6 +57,9 @@ void TileData::read(const Source& source, const MainHeader& header, std::span<co
   SourceReader input(source, header.tile_parts.end);
   uint8_t* free = copy.data();
   for (const TilePart& part : parts) {
+    may_lack_parts |= part.declared_count > parts.size();
+    if (part.lost) return;
+    misnumbered |= part.number != bodies.size();
     uint64_t begin = 0;
     try {
       begin = read_part_header(input, header, part, *this, charge, warnings);
@@ -57,13 +73,10 @@ void TileData::read(const Source& source, const MainHeader& header, std::span<co
                           packed + ptrdiff_t(part.packed_headers.end));
 
     const size_t size = part.bytes.end - begin;
-    if (free == nullptr) {
-      bodies.push_back({{base + begin, size}, begin, part.cut});
-    } else {
-      source.read(begin, {free, size});
-      bodies.push_back({{free, size}, begin, part.cut});
-      free += size;
-    }
+    const uint8_t* start = free != nullptr ? free : base + begin;
+    if (free != nullptr) source.read(begin, {std::exchange(free, free + size), size});
+    bodies.push_back({{start, size}, begin, part.cut, part.has_length});
+    drop_zero_fill(part, bodies.back());
   }
 }
 

@@ -14,6 +14,7 @@ struct PacketBytes {
   std::span<const uint8_t> bytes;
   uint64_t offset = 0;  ///< In the input.
   bool cut = false;     ///< The data may end before the tile-part does.
+  bool has_length = true;
 };
 
 struct TileData {
@@ -22,7 +23,9 @@ struct TileData {
   const uint8_t* base = nullptr;  ///< No body starts before this.
   bool has_packed_headers = false;
   std::vector<uint8_t> packed_headers;
-  Buffer copy;  ///< Holds the bodies, unless the source is in memory.
+  bool may_lack_parts = false;  ///< Nothing shows that all of its tile-parts are here.
+  bool misnumbered = false;     ///< Its parts' numbers do not show that they are in order.
+  Buffer copy;                  ///< Holds the bodies, unless the source is in memory.
 
   /// Reads the headers of `parts` and fetches their bodies. A last part whose header is cut off
   /// adds no body.

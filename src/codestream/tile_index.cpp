@@ -89,8 +89,11 @@ void TileIndex::scan(SourceReader& input, const MainHeader& header, Charge& char
       const auto eoc = find_final_eoc(input, part.bytes.begin);
       part.bytes.end = eoc.value_or(input.end());
       part.cut = !eoc;
+      part.has_length = false;
     } else if (input.has(offset, length)) {
       part.bytes.end = offset + length;
+      part.zeros_follow =
+          input.has(part.bytes.end, 2) && input.at(part.bytes.end, 2, kWhat).u16() == 0;
     } else {
       warnings_.add(offset, "a tile-part's length runs past the end of the data");
       part.cut = true;
@@ -100,16 +103,20 @@ void TileIndex::scan(SourceReader& input, const MainHeader& header, Charge& char
     parts_.push_back(part);
     offset = part.bytes.end;
   }
+  has_eoc_ = true;
 }
 
-// Parts are used in the order of their numbers if those are 0 to n - 1, else as they come.
+// Parts are used in the order of their numbers if those are 0 to n - 1, else as they come. But a
+// gap in rising numbers, in a tile that declares more parts than it has, is a missing part.
 void TileIndex::order_parts(std::span<TilePart> parts) {
   std::bitset<256> seen;
   bool in_order = true;
+  bool rising = true;
   for (size_t i = 0; i < parts.size(); ++i) {
     const TilePart& part = parts[i];
     const uint64_t offset = part.bytes.begin - kSotSize;
     if (part.number < parts.size()) seen.set(part.number);
+    rising &= i == 0 || part.number > parts[i - 1].number;
     if (part.number != i) {
       in_order = false;
       warnings_.add(offset, "a tile-part's number (TPsot) is wrong or out of order");
@@ -121,6 +128,12 @@ void TileIndex::order_parts(std::span<TilePart> parts) {
   if (!in_order && seen.count() == parts.size()) {
     std::sort(parts.begin(), parts.end(),
               [](const TilePart& a, const TilePart& b) { return a.number < b.number; });
+  }
+  const auto declares_more = [&](const TilePart& part) {
+    return part.declared_count > parts.size();
+  };
+  if (rising && std::any_of(parts.begin(), parts.end(), declares_more)) {
+    for (size_t i = 0; i < parts.size(); ++i) parts[i].lost = parts[i].number != i;
   }
 }
 

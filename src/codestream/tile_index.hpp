@@ -15,6 +15,9 @@ struct TilePart {
   uint8_t number = 0;          ///< TPsot.
   uint8_t declared_count = 0;  ///< TNsot; 0 if not given.
   bool cut = false;            ///< The data may end before this part does.
+  bool has_length = true;      ///< Psot is not 0.
+  bool zeros_follow = false;   ///< Where the next marker should be.
+  bool lost = false;           ///< An earlier part of its tile is missing, so it cannot be read.
 };
 
 class TileIndex {
@@ -27,6 +30,9 @@ class TileIndex {
   /// Where the chain of tile-parts is first broken by something other than the end of the data.
   std::optional<uint64_t> damage() const { return damage_; }
 
+  /// Whether the chain ends in EOC, with no break.
+  bool is_whole() const { return has_eoc_ && !damage_; }
+
  private:
   void scan(SourceReader& input, const MainHeader& header, Charge& charge);
   void order_parts(std::span<TilePart> parts);
@@ -34,6 +40,7 @@ class TileIndex {
   std::vector<TilePart> parts_;  ///< Sorted by tile.
   Warnings warnings_;
   std::optional<uint64_t> damage_;
+  bool has_eoc_ = false;
 };
 
 }  // namespace wavelane

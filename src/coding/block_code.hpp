@@ -86,7 +86,7 @@ enum HtSegment { kHtCleanup, kHtRefinement };
 /// Undoes the max-shift of T.800 H.1 on a doubled magnitude. Bits that fall off leave the half bit.
 template <class Magnitude>
 WL_FN constexpr Magnitude undo_roi_shift(Magnitude doubled, int shift) {
-  const Magnitude shifted = doubled >> shift;
+  const Magnitude shifted = shift < int(8 * sizeof doubled) ? doubled >> shift : 0;
   if (shifted < 2) return doubled;
   return shifted | Magnitude((shifted << shift) != doubled ? 1 : 0);
 }

@@ -49,16 +49,31 @@ class BoxReader {
     }
     if (codestreams_ == 0) {
       if (fragmented_) refuse("Part 2 feature: a fragmented codestream (ftbl)");
-      fail_at(input_.end(), ErrorKind::truncated, "the file is cut off before its codestream");
+      fail_at(input_.end(), ErrorKind::truncated,
+              "the file has no codestream: it is cut off, or was never whole");
     }
     if (codestreams_ > 1 && !reads_as_jp2_) refuse("Part 2 feature: several codestreams in a file");
     if (composed_ && !reads_as_jp2_) refuse("Part 2 feature: composition of layers (comp)");
+    check_color_space();
     return std::move(file_);
   }
 
  private:
   [[noreturn]] static void refuse(std::string_view what) {
     fail(ErrorKind::unsupported, "unsupported JPEG 2000 ", what);
+  }
+
+  void check_color_space() {
+    if (!file_.color || !file_.color->enumerated || file_.color->space != ColorSpace::unknown)
+      return;
+    if (const std::string_view space = unsupported_space_name(*file_.color->enumerated);
+        !space.empty()) {
+      file_.picture_fault.emplace(ErrorKind::unsupported,
+                                  text("unsupported JPEG 2000 Part 2 feature: the ", space,
+                                       " colour space; the components can be decoded raw"));
+    } else {
+      warnings_.add(0, "the colr box names a colour space that does not exist");
+    }
   }
 
   void give_up(const Box& box, uint64_t offset) {
@@ -73,7 +88,6 @@ class BoxReader {
 
   void read_top_level(const Box& box) {
     switch (box.type) {
-      case four_cc("ftyp"): return read_brands(content(box, "ftyp box"));
       case four_cc("ftbl"): fragmented_ = true; return;
       case four_cc("comp"): composed_ = true; return;
       case four_cc("jpch"):
@@ -114,10 +128,24 @@ class BoxReader {
     for (ByteRange space = parent.content; space.size() > 0;) {
       const Box box = read_box(input_, space);
       if (box.fit != Box::Fit::whole) {
+        if (parent.type == four_cc("jp2h")) check_for_lost_channels(parent);
         return warnings_.add(space.begin, text("the ", box_name(parent.type), " is malformed"));
       }
       read_any(box, depth);
       space.begin = box.content.end;
+    }
+  }
+
+  // Without these boxes the components would make a wrong picture, not just a plainer one.
+  void check_for_lost_channels(const Box& header) {
+    const auto bytes = content(header, "jp2h box").rest();
+    const auto mentions = [&](std::string_view type) {
+      return std::search(bytes.begin(), bytes.end(), type.begin(), type.end()) != bytes.end();
+    };
+    if ((!file_.palette && mentions("pclr")) || (file_.definitions.empty() && mentions("cdef"))) {
+      file_.picture_fault.emplace(
+          ErrorKind::invalid, "the jp2h box is damaged, and its palette or channel order is lost",
+          header.content.begin);
     }
   }
 
@@ -139,6 +167,7 @@ class BoxReader {
       case four_cc("res "):
       case four_cc("cgrp"):
       case four_cc("asoc"): read_children(box, depth + 1); break;
+      case four_cc("ftyp"): read_brands(content(box, "ftyp box")); break;
       case four_cc("ihdr"): file_.image_header = read_image_header(content(box, "ihdr box")); break;
       case four_cc("colr"): offer(read_color_spec(content(box, "colr box"))); break;
       case four_cc("pclr"): file_.palette = read_palette(content(box, "pclr box", 8)); break;

@@ -65,6 +65,21 @@ LabRanges read_lab_ranges(ByteReader& box) {
 
 }  // namespace
 
+std::string_view unsupported_space_name(uint32_t enumerated) {
+  switch (enumerated) {
+    case 0: return "bi-level (1 is black)";
+    case 1: return "YCbCr(1)";
+    case 4: return "YCbCr(3)";
+    case 9: return "PhotoYCC";
+    case 11: return "CMY";
+    case 13: return "YCCK";
+    case 19: return "CIEJab";
+    case 22:
+    case 23: return "YPbPr";
+    default: return {};
+  }
+}
+
 bool has_srgb_primaries(uint32_t enumerated) {
   return enumerated != kExtendedSrgb && enumerated != kRommRgb;
 }

@@ -58,6 +58,9 @@ std::vector<ComponentMapping> read_component_mapping(ByteReader box);
 std::vector<ChannelDefinition> read_channel_definitions(ByteReader box);
 Density read_density(ByteReader box);
 
+/// The name of an enumerated colour space that T.801 defines and no `ColorSpace` stands for.
+std::string_view unsupported_space_name(uint32_t enumerated);
+
 /// Whether an enumerated colour space, once it is RGB or grey, needs no conversion to be sRGB.
 bool has_srgb_primaries(uint32_t enumerated);
 

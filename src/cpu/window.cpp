@@ -19,17 +19,20 @@ constexpr int64_t kStripWidth = 2048;
 }  // namespace
 
 std::unique_ptr<Window> WindowPlanner::next() {
-  auto window = std::make_unique<Window>(job_.pool, job_.budget);
-  if (tile_) window->tiles.push_back(tile_);
+  filling_ = std::make_unique<Window>(job_.pool, job_.budget);
+  Window& window = *filling_;
+  if (tile_) window.tiles.push_back(tile_);
   load_ = 0;
-  bool more = find_work(*window);
+  bool more = find_work(window);
   if (!more) return nullptr;
-  for (; more && load_ < kWindowLoad; more = load_ >= kWindowLoad || find_work(*window))
-    add_strips(*window);
+  while (more && load_ < kWindowLoad) {
+    add_strips(window);
+    more = load_ >= kWindowLoad || find_work(window);
+  }
   // Threads share a small picture only if its blocks are split among them.
   const bool alone = std::exchange(first_, false) && !more;
-  window->batches = form_batches(window->jobs, isa_, alone ? threads_ : 1);
-  return window;
+  window.batches = form_batches(window.jobs, isa_, alone ? threads_ : 1);
+  return std::move(filling_);
 }
 
 bool WindowPlanner::find_work(Window& window) {

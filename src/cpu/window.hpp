@@ -67,6 +67,9 @@ class WindowPlanner {
   Isa isa_;
   int threads_;
   bool first_ = true;
+  /// Held here, not by `next`: if planning throws, it may own buffers that earlier windows still
+  /// use.
+  std::unique_ptr<Window> filling_;
   uint64_t load_ = 0;  ///< Of the window being filled; see `kWindowLoad`.
 
   std::shared_ptr<TileWork> tile_;

@@ -49,8 +49,7 @@ Surface Window::add_component(const TilePlan& tile, uint32_t component, const Re
     LevelItem& item = levels[count++] = {
         .out = {.box = to_box(level.output), .stride = uint32_t(level.output.width())},
         .resolution = to_box(resolution.rect)};
-    for (uint32_t i = 0; i < resolution.band_count(); ++i) {
-      const uint32_t band = resolution.first_band + i;
+    for (uint32_t band = resolution.first_band; band < resolution.end_band(); ++band) {
       const Orientation orientation = tile.layout.bands[band].orientation;
       item.bands[orientation] = add_band(tile, resolution, band, level.needed(orientation), bound);
     }

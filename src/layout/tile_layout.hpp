@@ -27,7 +27,7 @@ struct Resolution {
   uint8_t index = 0;  ///< 0 for the lowest.
   uint32_t first_band = 0;
 
-  uint32_t band_count() const { return index == 0 ? 1 : 3; }
+  uint32_t end_band() const { return first_band + (index == 0 ? 1 : 3); }
 
   /// The columns and rows of the blocks that `band` has in a precinct.
   Rect blocks_in(const Band& band, int64_t column, int64_t row) const {

@@ -41,6 +41,7 @@ struct BandBlocks {
 struct BlockTable {
   const uint8_t* base = nullptr;
   std::vector<BandBlocks> bands;  ///< One for each band of the layout.
+  std::vector<Rect> precincts;    ///< For each resolution, the columns and rows of the wanted ones.
   std::vector<Block> blocks;
   std::vector<Chunk> chunks;
 

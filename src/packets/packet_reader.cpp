@@ -22,7 +22,8 @@ class PacketReader {
   PacketReader(const TileData& data, const Params& params, const TileLayout& layout,
                const PacketRequest& request, BlockTable& table, Budget& budget,
                Charge& table_charge, WorkLimit& work, Warnings& warnings)
-      : params_(params),
+      : data_(data),
+        params_(params),
         layout_(layout),
         request_(request),
         table_(table),
@@ -31,56 +32,58 @@ class PacketReader {
         warnings_(warnings),
         charge_(budget),
         stream_(data) {
-    charge_.grow(resolutions_, layout.resolutions.size());
+    charge_.grow(precincts_, layout.resolutions.size());
   }
 
   std::optional<Error> run() {
-    uint64_t wanted = count_wanted_packets();
+    wanted_ = count_wanted_packets();
     PacketOrder order(layout_, params_, work_);
     std::optional<PacketId> packet = order.next();
-    for (; packet && (wanted > 0 || request_.lengths_restart); packet = order.next(), ++sequence_) {
+    for (; packet && (wanted_ > 0 || checks_to_the_end()); packet = order.next(), ++sequence_) {
       if (!stream_.has_packet()) {
         note(ErrorKind::truncated, "is cut off: some of its packets are missing");
         break;
       }
       if (!take(*packet)) break;
       if (packet->layer < request_.layers &&
-          resolutions_[packet->resolution].wanted.contains(packet->column, packet->row)) {
-        --wanted;
+          table_.precincts[packet->resolution].contains(packet->column, packet->row)) {
+        --wanted_;
       }
     }
     if (!packet && !fault_) check_end();
+    // Progression changes may leave packets out; but a missing tile-part may have held more
+    // changes.
+    if (!packet && data_.may_lack_parts)
+      note(ErrorKind::truncated, "is cut off: some of its tile-parts are missing");
     return fault_;
   }
 
  private:
-  struct ResolutionState {
-    Rect wanted;  ///< The precincts that hold wanted blocks.
-    std::vector<Precinct> precincts;
-  };
+  // Only packets that end with the data show that a doubtful reading was right. When all but the
+  // last layer have been read anyway, the check costs little.
+  bool checks_to_the_end() const {
+    const TileCoding& coding = params_.tile();
+    return request_.lengths_restart || data_.misnumbered ||
+           (coding.order == Progression::lrcp && coding.layers > 1 &&
+            request_.layers >= coding.layers);
+  }
 
-  uint64_t count_wanted_packets() {
+  uint64_t count_wanted_packets() const {
     const uint64_t layers = std::min<uint32_t>(request_.layers, params_.tile().layers);
     uint64_t count = 0;
-    for (size_t r = 0; r < resolutions_.size(); ++r) {
-      const Resolution& resolution = layout_.resolutions[r];
-      Rect& wanted = resolutions_[r].wanted;
-      for (uint32_t b = 0; b < resolution.band_count(); ++b) {
-        const Rect& cells = table_.bands[resolution.first_band + b].cells;
-        wanted = wanted | resolution.band_precincts.cells(resolution.blocks.points(cells));
-      }
+    for (const Rect& wanted : table_.precincts)
       count = saturating_add(count, saturating_mul(wanted.area(), layers));
-    }
     return count;
   }
 
   void note(ErrorKind kind, std::string_view what) {
+    if (kind == ErrorKind::truncated && wanted_ == 0 && !request_.lengths_restart) return;
     if (!fault_) fault_.emplace(kind, text("tile ", request_.tile, " ", what), stream_.offset());
   }
 
   // Returns whether there is any use in going on.
   bool take(const PacketId& packet) {
-    std::vector<Precinct>& precincts = resolutions_[packet.resolution].precincts;
+    std::vector<Precinct>& precincts = precincts_[packet.resolution];
     if (packet.precinct == precincts.size()) charge_.grow(precincts, 1);
     Precinct& precinct = precincts[packet.precinct];
 
@@ -137,8 +140,7 @@ class PacketReader {
     size_t first_block = precinct.first_block;
     size_t first_node = precinct.first_node;
 
-    for (uint32_t b = resolution.first_band; b < resolution.first_band + resolution.band_count();
-         ++b) {
+    for (uint32_t b = resolution.first_band; b < resolution.end_band(); ++b) {
       const Band& band = layout_.bands[b];
       const Rect cells = resolution.blocks_in(band, packet.column, packet.row);
       if (cells.empty()) continue;
@@ -196,15 +198,24 @@ class PacketReader {
 
   // Damage to a header seldom breaks a rule, but it does leave the packets the wrong length.
   void check_end() {
-    if (stream_.has_packed_headers() || !stream_.has_packet()) return;
-    const auto rest = stream_.rest();
-    if (PacketStream::starts_with(rest, kEoc)) return;
-    if (std::all_of(rest.begin(), rest.end(), [](uint8_t b) { return b == 0 || b == 0xFF; })) {
-      return warnings_.add(stream_.offset(), "a tile has padding after its last packet");
+    if (stream_.has_packed_headers() && !stream_.header().empty()) {
+      return note(ErrorKind::invalid, "is damaged: there are packed headers after its last packet");
     }
-    note(ErrorKind::invalid, "is damaged: there is data after its last packet");
+    constexpr size_t kMostStrayBytes = 16;
+    for (; stream_.has_body(); stream_.skip_rest()) {
+      const auto rest = stream_.rest();
+      if (PacketStream::starts_with(rest, kEoc)) continue;
+      const bool stray = !stream_.has_length() &&
+                         (rest.size() <= kMostStrayBytes || PacketStream::starts_with(rest, kCom));
+      if (!stray &&
+          std::any_of(rest.begin(), rest.end(), [](uint8_t b) { return b != 0 && b != 0xFF; })) {
+        return note(ErrorKind::invalid, "is damaged: there is data after its last packet");
+      }
+      warnings_.add(stream_.offset(), "a tile has padding after its last packet");
+    }
   }
 
+  const TileData& data_;
   const Params& params_;
   const TileLayout& layout_;
   const PacketRequest& request_;
@@ -215,11 +226,12 @@ class PacketReader {
   Charge charge_;
 
   PacketStream stream_;
+  uint64_t wanted_ = 0;    ///< Packets that the request still needs.
   uint16_t sequence_ = 0;  ///< The packet's number, as SOP gives it.
   bool adrift_ = false;    ///< The stream is not at the start of a packet.
   std::optional<Error> fault_;
 
-  std::vector<ResolutionState> resolutions_;
+  std::vector<std::vector<Precinct>> precincts_;  ///< For each resolution, those met so far.
   std::vector<BlockHeader> headers_;
   std::vector<uint32_t> nodes_;
   std::vector<Contribution> contributions_;

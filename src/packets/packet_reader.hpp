@@ -13,8 +13,7 @@ struct PacketRequest {
   uint32_t tile;    ///< For messages.
   uint32_t layers;  ///< Later ones are not kept.
   bool recover;     ///< After damage, go on from the next SOP marker where there is one.
-  /// Lblock starts again in every layer, against the standard. All packets are then read, since
-  /// only their ending exactly with the data shows that this reading is right.
+  /// Lblock starts again in every layer, against the standard.
   bool lengths_restart = false;
 };
 

@@ -15,17 +15,21 @@ class PacketStream {
   explicit PacketStream(const TileData& tile)
       : later_(tile.bodies), packed_(tile.packed_headers), has_packed_(tile.has_packed_headers) {}
 
-  /// Moves to where the next packet is. Returns false if there is none.
-  bool has_packet() {
+  /// Moves on to a tile-part that has bytes left. Returns false if there is none.
+  bool has_body() {
     while (rest().empty() && !later_.empty()) {
       body_ = later_.front();
       later_ = later_.subspan(1);
       used_ = 0;
     }
-    return has_packed_ ? !packed_.empty() : !rest().empty();
+    return !rest().empty();
   }
 
+  /// The same, but a packed header needs no body.
+  bool has_packet() { return has_body() ? !has_packed_ || !packed_.empty() : !packed_.empty(); }
+
   bool has_packed_headers() const { return has_packed_; }
+  bool has_length() const { return body_.has_length; }
   bool is_cut() const { return body_.cut; }
   uint64_t offset() const { return body_.offset + used_; }
   /// What is left of the current tile-part.
@@ -40,6 +44,7 @@ class PacketStream {
 
   bool ends_in_sop() const { return rest().size() < kSopSize && starts_with(rest(), kSop); }
 
+  void skip_rest() { used_ = body_.bytes.size(); }
   void skip_sop() { used_ += kSopSize; }
 
   /// Moves to the next SOP marker segment. Returns false if there is none.

@@ -25,7 +25,8 @@ class WorkLimit {
 
   void spend(uint64_t steps) {
     if (steps > left_) {
-      fail(ErrorKind::limit, "the packets visit more blocks than the limit for an input this size");
+      fail(ErrorKind::limit,
+           "the tiles and packets take more work than the limit for an input this size");
     }
     left_ -= steps;
   }

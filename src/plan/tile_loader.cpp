@@ -6,6 +6,9 @@
 namespace wavelane {
 namespace {
 
+// Laying a resolution out takes as long as visiting this many blocks.
+constexpr uint64_t kStepsPerResolution = 16;
+
 // A packet takes a byte at the least, and one bit can pass over a whole precinct's blocks.
 uint64_t work_allowed(const Codestream& codestream, const Plan& plan) {
   constexpr uint64_t kFloor = uint64_t{1} << 25;
@@ -65,16 +68,19 @@ std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TileP
   }
 
   tile->layout = TileLayout(header.size, *params, index, tile->charge);
+  work_.spend(kStepsPerResolution * tile->layout.resolutions.size());
   tile->select(plan_, params->tile().color_transform);
   if (tile->groups.empty()) return tile;
 
-  tile->table.base = data.base;
   if (data.bodies.empty()) {
     report(index,
            Error(ErrorKind::truncated, text("the data is cut off: tile ", index, " is missing"),
                  header.tile_parts.end));
-  } else if (const auto fault = read_blocks(*tile, *params, lenient)) {
-    report(index, *fault);
+  }
+  tile->make_table();
+  data.may_lack_parts |= !index_.is_whole();
+  if (!data.bodies.empty()) {
+    if (const auto fault = read_blocks(*tile, *params, lenient)) report(index, *fault);
   }
   warnings_.add(lenient.list());
   return tile;
@@ -92,7 +98,7 @@ std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& param
 
   // The DCP-Werkstatt encoder writes such headers.
   request.lengths_restart = true;
-  BlockTable table{tile.table.base, tile.table.bands};
+  BlockTable table{tile.table.base, tile.table.bands, tile.table.precincts};
   tile.charge.grow(table.blocks, tile.table.blocks.size());
   Warnings found;
   if (read(table, found)) return fault;

@@ -12,8 +12,7 @@ const Resolution& TilePlan::top(uint32_t component) const {
 
 void TilePlan::select(const Plan& plan, bool color_transform) {
   reduce = plan.reduce;
-  charge.grow(table.bands, layout.bands.size());
-  uint64_t block_count = 0;
+
   for (uint32_t c = 0; c < layout.components.size(); ++c) {
     const TileComponent& component = layout.components[c];
     const bool transformed = color_transform && c < 3;
@@ -32,13 +31,31 @@ void TilePlan::select(const Plan& plan, bool color_transform) {
       groups.push_back({window, reversible, transformed});
     }
     groups.back().members[groups.back().count++] = c;
-
-    for_each_band(c, window, [&](const Resolution& resolution, uint32_t band, const Rect& needed) {
-      table.bands[band] = {resolution.blocks.cells(needed), block_count};
-      block_count = saturating_add(block_count, table.bands[band].cells.area());
-    });
   }
-  charge.grow(table.blocks, block_count);
+}
+
+void TilePlan::make_table() {
+  table.base = data.base;
+  charge.grow(table.bands, layout.bands.size());
+  charge.grow(table.precincts, layout.resolutions.size());
+  uint64_t count = 0;
+  for (const ComponentGroup& group : groups) {
+    for (const uint32_t component : group.components()) {
+      for_each_level(component, group.window, [&](const LevelWindow& level) {
+        const Resolution& resolution = *level.resolution;
+        const Partition precincts =
+            layout.components[component].coding->precincts[resolution.index];
+        table.precincts[&resolution - layout.resolutions.data()] =
+            precincts.cells(resolution.index == 0 ? level.output : level.support);
+        for (uint32_t band = resolution.first_band; band < resolution.end_band(); ++band) {
+          table.bands[band] = {
+              resolution.blocks.cells(level.needed(layout.bands[band].orientation)), count};
+          count = saturating_add(count, table.bands[band].cells.area());
+        }
+      });
+    }
+  }
+  charge.grow(table.blocks, count);
 }
 
 BlockCode TilePlan::code_of(const Resolution& resolution, uint32_t band, const Block& block,

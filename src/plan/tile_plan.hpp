@@ -44,8 +44,10 @@ struct TilePlan {
   std::vector<ComponentGroup> groups;
   BlockTable table;
 
-  /// Groups the components that `plan` needs, and makes room in the table for their blocks.
+  /// Groups the components that `plan` needs.
   void select(const Plan& plan, bool color_transform);
+  /// Makes room in the table for the groups' blocks.
+  void make_table();
 
   /// The resolution of a component that is its output.
   const Resolution& top(uint32_t component) const;
@@ -67,8 +69,7 @@ struct TilePlan {
   void for_each_band(uint32_t component, const Rect& window, Visit&& visit) const {
     for_each_level(component, window, [&](const LevelWindow& level) {
       const Resolution& resolution = *level.resolution;
-      for (uint32_t i = 0; i < resolution.band_count(); ++i) {
-        const uint32_t band = resolution.first_band + i;
+      for (uint32_t band = resolution.first_band; band < resolution.end_band(); ++band) {
         visit(resolution, band, level.needed(layout.bands[band].orientation));
       }
     });

@@ -160,3 +160,9 @@ def test_profile_as_json(rgb, words):
     assert (stages["total"]["inclusive"], stages["write"]["inclusive"]) == (True, False)
     assert stages["total"]["seconds"] > stages["write"]["seconds"] > 0
     assert profile["device_note"]
+
+
+def test_a_profile_never_replaces_a_jpeg2000_file(rgb):
+    Path("other.jp2").write_bytes(b"precious")
+    run("decode", "in.j2k", "o.png", "--profile", "other.jp2", status=2)
+    assert Path("other.jp2").read_bytes() == b"precious"

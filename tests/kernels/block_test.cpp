@@ -60,7 +60,8 @@ TestBlock random_block(Random& random, uint8_t style) {
                    random.one_in(2) ? all : int(random.between(1, all)));
   }
   block.code.keep_half = random.one_in(2);
-  if (random.one_in(8)) block.code.roi_shift = uint8_t(random.between(1, planes));
+  if (random.one_in(8))
+    block.code.roi_shift = uint8_t(random.between(1, random.one_in(4) ? 90 : planes));
   return block;
 }
 

@@ -272,5 +272,13 @@ TEST(Srgb, TheProfileIsApplied) {
   EXPECT_TRUE(decode_bytes(bytes, kSrgb).shape().icc_profile.empty());
 }
 
+TEST_F(Palette, LostInADamagedHeaderItIsAnError) {
+  Bytes color = color_box(Space::srgb);
+  color[1] = 1;  // Its length now runs past the header box.
+  const Bytes bytes = image.jp2(join({color, palette_box(columns), mapping_box(rgb)}));
+  EXPECT_TRUE(is_refused(ErrorKind::invalid, bytes, {}, "palette"));
+  EXPECT_TRUE(decodes_leniently(bytes, image.pixels));
+}
+
 }  // namespace
 }  // namespace wavelane::test

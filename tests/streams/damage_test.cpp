@@ -185,5 +185,73 @@ TEST(Damage, RandomBytesGiveAPictureOrAnError) {
   });
 }
 
+TEST(Damage, AZeroFilledTailIsTruncation) {
+  for (const bool has_length : {true, false}) {
+    Case image = eight_blocks();
+    if (!has_length) image.stream.parts.back().stated_length = 0;
+    const Packet& last = image.stream.parts.back().packets.back();
+    Bytes bytes = image.bytes();
+    std::fill(bytes.end() - ptrdiff_t(last.header.size() + last.body.size() + 2), bytes.end(), 0);
+    EXPECT_TRUE(is_refused(ErrorKind::truncated, bytes));
+    const Picture picture = decode_bytes(bytes, kPartial);
+    EXPECT_EQ(picture.report.incomplete_tiles, Tiles{1});
+    EXPECT_TRUE(same(samples_of(picture), without(image, {24, 8, 32, 16})));
+  }
+}
+
+TEST(Damage, AMissingMiddleTilePartLosesThoseAfterIt) {
+  Case image = eight_blocks();
+  const TilePart whole = image.stream.parts[0];
+  const auto& packets = whole.packets;
+  image.stream.parts[0] = {0, 0, 3, whole.header, {packets[0], packets[1]}};
+  image.stream.parts.push_back({0, 2, 3, {}, {packets[3]}});
+  expect_loss(image, ErrorKind::truncated, 0, {0, 8, 16, 16});
+  EXPECT_TRUE(is_refused(ErrorKind::truncated, image.bytes(), {.region = Region{0, 8, 8, 8}}));
+}
+
+TEST(Damage, StrayBytesEndATilePartThatHasNoLength) {
+  for (const Bytes& ending : {text("abc"), Bytes{0xFF, 0x64, 0, 20, 0, 1, 1, 1, 1, 1,    1,   1, 1,
+                                                 1,    1,    1, 1,  1, 1, 1, 1, 1, 0xFF, 0xD9}}) {
+    Case image = eight_blocks();
+    image.stream.parts.back().stated_length = 0;
+    image.stream.ending = ending;
+    EXPECT_TRUE(decodes_leniently(image.bytes(), image.pixels));
+  }
+}
+
+// The first tile spans several windows, so threads are still at work on it when planning fails.
+TEST(Damage, AnErrorInALaterTileLeavesTheDecoderSound) {
+  Case image({.area = {0, 0, 1024, 2048},
+              .first_tile = {0, 0, 1024, 1024},
+              .coding = {{.coder = Coder::ht, .levels = 3}}});
+  const Bytes whole = image.bytes();
+  image.stream.parts.pop_back();
+  const Bytes cut = image.bytes();
+  for (int i = 0; i < 20; ++i) EXPECT_TRUE(is_refused(ErrorKind::truncated, cut, {.threads = 4}));
+  EXPECT_TRUE(decodes_cleanly(whole, image.pixels));
+}
+
+TEST(Damage, PackedHeadersMustAccountForEveryByte) {
+  for (const PacketHeaders place : {PacketHeaders::ppm, PacketHeaders::ppt}) {
+    Case image({.coding = {.layers = 2}, .packet_headers = place});
+    append(image.stream.parts[0].packets.back().body, text("junk"));
+    EXPECT_TRUE(is_refused(ErrorKind::invalid, image.bytes()));
+  }
+}
+
+TEST(Damage, ALostTilePartMayHaveHeldProgressionChanges) {
+  const Coding coding{.volumes = {{.resolution_end = 2}, {Order::rlcp}}};
+  Case image({.tile_codings = {{0, coding}}});
+  TilePart& first = image.stream.parts[0];
+  first.header.back().body.resize(7);
+  first.packets.resize(2);
+  EXPECT_TRUE(decode_bytes(image.bytes()).report.complete());  // As it stands, it is a whole file.
+  first.count = 2;
+  EXPECT_TRUE(is_refused(ErrorKind::truncated, image.bytes()));
+  first.count = 0;
+  image.stream.ending.clear();
+  EXPECT_TRUE(is_refused(ErrorKind::truncated, image.bytes()));
+}
+
 }  // namespace
 }  // namespace wavelane::test

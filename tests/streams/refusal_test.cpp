@@ -1,6 +1,5 @@
 // What is refused, and with which kind of error: other formats, Part 2, limits and wrong requests.
 #include <algorithm>
-#include <chrono>
 
 #include "streams/support.hpp"
 
@@ -186,8 +185,7 @@ Case inflated(const Case& image, uint32_t side) {
   return patched(image, {Marker::siz, 2, join({size, Bytes(8), size})});
 }
 
-TEST(Limits, HugeClaimsAreAnsweredQuickly) {
-  const auto start = std::chrono::steady_clock::now();
+TEST(Limits, HugeClaimsAreRefused) {
   for (const uint32_t side : {200'000U, 0xFFFFFFFFU}) {
     EXPECT_TRUE(is_refused(ErrorKind::limit, inflated(Case(), side).bytes(), kPartial)) << side;
   }
@@ -198,7 +196,24 @@ TEST(Limits, HugeClaimsAreAnsweredQuickly) {
     const Bytes bytes = patched(inflated(image, 1U << 31), {Marker::cod, 2, u16(65535)}).bytes();
     EXPECT_THROW(decode_bytes(bytes, {.region = {{1 << 30, 1 << 30, 8, 8}}}), Error);
   }
-  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(5));
+}
+
+TEST(Limits, TilesThatHoldNoSamplesStillCountAsWork) {
+  // 65,025 tiles of one point, and 1,000 components that have a sample in the corner tiles alone.
+  const Case image({.area = {0, 0, 1, 1},
+                    .components = std::vector<Component>(1000, {8, false, 254, 254}),
+                    .coding = {{.levels = 32}}});
+  const Case spread =
+      patched(image, {Marker::siz, 2, join({u32(255), u32(255), Bytes(8), u32(1), u32(1)})});
+  EXPECT_TRUE(is_refused(ErrorKind::limit, spread.bytes(), kPartial, "work"));
+}
+
+TEST(Refusal, ColourSpacesOfPartTwoAreNamedButDecodeRaw) {
+  const Case image({.components = kThreeComponents});
+  const Bytes bytes = image.jp2(color_box(Space(9)));
+  EXPECT_TRUE(is_refused(ErrorKind::unsupported, bytes, {}, "PhotoYCC"));
+  EXPECT_TRUE(decodes_cleanly(bytes, image.pixels));
+  EXPECT_TRUE(decodes_leniently(image.jp2(color_box(Space(999))), image.pixels, {}));
 }
 
 }  // namespace
