@@ -8,7 +8,8 @@ find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
 set(simd_sources
   cpu/wavelet/strip.cpp cpu/classic/lanes.cpp cpu/pixels/render.cpp cpu/ht/lanes.cpp)
 file(GLOB sources CONFIGURE_DEPENDS
-  api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp cpu/*/plain.cpp gpu/*.cpp
+  api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp cpu/*/plain.cpp
+  cpu/classic/single.cpp gpu/*.cpp
   layout/*.cpp packets/*.cpp plan/*.cpp)
 
 add_library(wavelane_objects OBJECT ${simd_sources} ${sources})

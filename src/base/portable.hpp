@@ -11,6 +11,12 @@
 #define WL_FN inline __attribute__((always_inline))
 #endif
 
+#if defined(__CUDA_ARCH__)
+#define WL_UNROLL _Pragma("unroll")
+#else
+#define WL_UNROLL
+#endif
+
 // Address spaces. C++ and CUDA have one; the names mark where Metal needs its own.
 #define WL_DEVICE  // Memory that all threads see.
 #define WL_GROUP   // Memory of one group of lanes.
@@ -26,6 +32,13 @@ WL_FN constexpr T smaller(T a, T b) {
 template <class T>
 WL_FN constexpr T larger(T a, T b) {
   return a < b ? b : a;
+}
+
+/// Only for speed: brings the lanes of a GPU group back into step. All of them must call it.
+WL_FN void converge() {
+#if defined(__CUDA_ARCH__)
+  __syncwarp();
+#endif
 }
 
 /// The place of the lowest set bit. `bits` is not zero.

@@ -83,6 +83,10 @@ WL_FN constexpr bool starts_segment(int style, int pass) {
 /// The segments of an HT set.
 enum HtSegment { kHtCleanup, kHtRefinement };
 
+WL_FN constexpr int segment_count(BlockCode code) {
+  return is_ht(code) ? 2 : segment_of(code.style, code.passes - 1) + 1;
+}
+
 /// Undoes the max-shift of T.800 H.1 on a doubled magnitude. Bits that fall off leave the half bit.
 template <class Magnitude>
 WL_FN constexpr Magnitude undo_roi_shift(Magnitude doubled, int shift) {

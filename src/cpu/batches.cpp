@@ -51,17 +51,32 @@ std::vector<std::span<const BlockJob>> form_batches(std::span<BlockJob> jobs, Is
   return batches;
 }
 
-void decode_batch(std::span<const BlockJob> batch, Isa isa, Scratch& scratch) {
-  const bool ht = is_ht(batch[0].code);
-  const bool in_lanes = batch[0].fits_lanes();
-  if (in_lanes) (ht ? kHtKernels : kClassicKernels)[size_t(isa)](batch, scratch);
+Route quickest_route(std::span<const BlockJob> batch) {
+  if (!batch[0].fits_lanes()) return Route::plain;
+  if (is_ht(batch[0].code)) return Route::lanes;
+  // In nanoseconds, roughly, as measured on Zen 5. Lanes take as long as their longest block.
+  uint64_t in_lanes = 0;
+  uint64_t singly = 0;
   for (const BlockJob& job : batch) {
-    if (!in_lanes) (ht ? decode_ht_plain : decode_classic_plain)(job);
+    const uint64_t visits =
+        uint64_t{job.code.width} * round_up<uint64_t>(job.code.height, 4) * job.code.passes;
+    in_lanes = std::max(in_lanes, 2000 + 2 * visits + 400 * uint64_t{job.block->bytes});
+    singly += 200 + visits / 2 + 140 * uint64_t{job.block->bytes};
+  }
+  return singly < in_lanes ? Route::singly : Route::lanes;
+}
+
+void decode_batch(std::span<const BlockJob> batch, Route route, Isa isa, Scratch& scratch) {
+  const bool ht = is_ht(batch[0].code);
+  if (route == Route::lanes) (ht ? kHtKernels : kClassicKernels)[size_t(isa)](batch, scratch);
+  for (const BlockJob& job : batch) {
+    if (route == Route::singly) decode_classic_single(job, scratch);
+    if (route == Route::plain) (ht ? decode_ht_plain : decode_classic_plain)(job);
     BlockSamples& out = *job.out;
     if (out.damaged) out.bits = 0;
     if (out.bits == 0) {
       out.data = nullptr;
-    } else if (in_lanes && job.code.roi_shift > 0) {
+    } else if (route == Route::lanes && job.code.roi_shift > 0) {
       out.visit([&](auto* samples) { finish_roi(job.code, samples, out.stride); });
     }
   }

@@ -13,7 +13,15 @@ namespace wavelane {
 std::vector<std::span<const BlockJob>> form_batches(std::span<BlockJob> jobs, Isa isa,
                                                     size_t least_count);
 
+enum class Route {
+  lanes,
+  singly,  ///< For classic blocks that fit the lanes, but are too few to pay for them.
+  plain,
+};
+
+Route quickest_route(std::span<const BlockJob> batch);
+
 /// Afterwards a block that is all zero, or damaged, has no data.
-void decode_batch(std::span<const BlockJob> batch, Isa isa, Scratch& scratch);
+void decode_batch(std::span<const BlockJob> batch, Route route, Isa isa, Scratch& scratch);
 
 }  // namespace wavelane

@@ -19,6 +19,9 @@ constexpr size_t byte_lanes(Isa isa) {
 /// together span at most 4096 samples, taking the greatest width and the greatest height.
 using BlockKernel = void(std::span<const BlockJob> batch, Scratch& scratch);
 
+/// For a classic block that fits the lanes, without them. It also undoes any ROI shift.
+void decode_classic_single(const BlockJob& job, Scratch& scratch);
+
 /// A piece of a component group, from coefficients to stored samples.
 struct Strip {
   const TilePlan& tile;

@@ -118,7 +118,7 @@ class Scheduler {
   }
 
   void run_batch(std::span<const BlockJob> batch, Scratch& scratch) const {
-    decode_batch(batch, isa_, scratch);
+    decode_batch(batch, quickest_route(batch), isa_, scratch);
     for (const BlockJob& block : batch) {
       if (block.out->damaged) job_.tiles.report_damaged_block(*block.tile, *block.block);
     }

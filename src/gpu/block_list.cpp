@@ -7,17 +7,10 @@
 #include "gpu/kernels/dialect.hpp"
 
 namespace wavelane::gpu {
-namespace {
-
-int segment_count(const BlockCode& code) {
-  return is_ht(code) ? 2 : segment_of(code.style, code.passes - 1) + 1;
-}
-
-}  // namespace
 
 void BlockList::add(BlockItem item, const BlockTable& table, const Block& block) {
   const BlockCode& code = item.code;
-  item.segments = recording_.input.add(block.bytes + 8 * segment_count(code));
+  item.segments = recording_.input.add(packed_size(block, segment_count(code)));
   item.stream = recording_.work.add(block.bytes + 20);
   if (is_ht(code)) {
     const int quads = (code.width + 1) / 2 * ((code.height + 1) / 2);
@@ -64,16 +57,12 @@ void BlockList::record(std::span<const Job> jobs, uint32_t group_capacity) {
   std::vector<BlockGroup>& groups = groups_[ht ? 1 : 0];
   for (size_t i = 0; i < jobs.size(); ++i) {
     const BlockCode& code = jobs[i].item.code;
-    if (i == 0 || groups.back().count == lanes ||
+    if (i == 0 || groups.back().layout.count == lanes ||
         shape_class(code) != shape_class(jobs[i - 1].item.code)) {
       charge_.grow(groups, 1);
       groups.back().blocks = items + i * sizeof(BlockItem);
     }
-    BlockGroup& group = groups.back();
-    ++group.count;
-    group.words = std::max<uint16_t>(group.words, (code.width + 7) / 8);
-    group.stripes = std::max<uint16_t>(group.stripes, (code.height + 3) / 4);
-    group.passes = std::max(group.passes, code.passes);
+    groups.back().layout.add(code);
   }
 
   const auto count = uint32_t(groups.size());
@@ -84,8 +73,7 @@ void BlockList::record(std::span<const Job> jobs, uint32_t group_capacity) {
     recording_.launch("ht refinement", KernelId::ht_finish, count, groups);
   } else {
     for (BlockGroup& group : groups) {
-      group.state =
-          recording_.work.add(sizeof(uint32_t) * classic_state_words(group) * group.count);
+      group.state = recording_.work.add(sizeof(uint32_t) * group.layout.state_words());
     }
     recording_.launch("classic blocks", KernelId::classic, count, groups);
   }
@@ -95,13 +83,7 @@ void BlockList::write(std::span<const Job> jobs, uint8_t* items, uint8_t* input)
   for (const auto& [item, table, block] : jobs) {
     std::memcpy(items, &item, sizeof item);
     items += sizeof item;
-    uint8_t* next = input + item.segments;
-    for (int segment = 0; segment < segment_count(item.code); ++segment) {
-      const auto size = uint32_t(table->segment_size(*block, segment));
-      std::memcpy(next, &size, sizeof size);
-      table->copy_segment(*block, segment, next + sizeof size);
-      next += sizeof size + round_up(size, 4);
-    }
+    table->pack_segments(*block, segment_count(item.code), input + item.segments);
   }
 }
 

@@ -2,7 +2,7 @@
 #include "gpu/runner.hpp"
 
 #include "base/thread_pool.hpp"
-#include "gpu/tables.hpp"
+#include "coding/ht_vlc_lookup.hpp"
 
 namespace wavelane::gpu {
 
@@ -25,7 +25,8 @@ void Timeline::finish() {
 
 Runner::Runner(std::unique_ptr<Device> device) : device_(std::move(device)) {
   const auto tables = std::make_unique<Tables>();
-  fill_tables(*tables);
+  tables->classic = make_classic_tables();
+  std::copy(kVlcLookup.begin(), kVlcLookup.end(), tables->vlc);
   device_->copy({ensure(kTables, sizeof(Tables)), tables.get(), sizeof(Tables)});
   device_->wait();
 }

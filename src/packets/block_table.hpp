@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "base/rect.hpp"
@@ -30,6 +31,11 @@ struct Block {
   bool ht = false;
 };
 
+/// The most bytes that `BlockTable::pack_segments` writes.
+inline size_t packed_size(const Block& block, int segment_count) {
+  return block.bytes + size_t{8} * segment_count;
+}
+
 /// The wanted blocks of one band, in raster order.
 struct BandBlocks {
   Rect cells;  ///< Their columns and rows; empty if the band is not needed.
@@ -56,6 +62,16 @@ struct BlockTable {
     for_each_chunk(block, segment, [&](const Chunk& chunk) {
       to = std::copy_n(base + chunk.offset, chunk.length, to);
     });
+  }
+
+  /// For each of `count` segments, a word with its length, and then its bytes, padded to words.
+  void pack_segments(const Block& block, int count, uint8_t* to) const {
+    for (int segment = 0; segment < count; ++segment) {
+      const auto size = uint32_t(segment_size(block, segment));
+      std::memcpy(to, &size, sizeof size);
+      copy_segment(block, segment, to + sizeof size);
+      to += sizeof size + round_up(size, sizeof size);
+    }
   }
 
  private:

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "cpu/batches.hpp"
-#include "cpu/plain.hpp"
 #include "gpu/block_list.hpp"
 #include "gpu/runner.hpp"
 #include "support/targets.hpp"
@@ -49,8 +48,9 @@ std::vector<int64_t> rows_of(const BlockCode& code, const T* samples, size_t str
   return values;
 }
 
-// With no instruction set, the plain decoder.
-std::vector<Coefficients> decode_on_cpu(std::span<const TestBlock> blocks, std::optional<Isa> isa) {
+// Blocks that cannot take the route go to the plain decoder.
+std::vector<Coefficients> decode_on_cpu(std::span<const TestBlock> blocks, Route route,
+                                        Isa isa = Isa::portable) {
   const Table table(blocks);
   BufferPool pool;
   Budget budget(UINT64_MAX);
@@ -68,15 +68,12 @@ std::vector<Coefficients> decode_on_cpu(std::span<const TestBlock> blocks, std::
     jobs.push_back({blocks[i].code, &table.table, &table.table.blocks[i], &samples[i]});
   }
 
-  if (isa) {
-    Scratch scratch(pool, budget);
-    for (const auto batch : form_batches(jobs, *isa, 1)) {
-      decode_batch(batch, *isa, scratch);
-      scratch.reset();
-    }
-  } else {
-    for (const BlockJob& job : jobs)
-      (is_ht(job.code) ? decode_ht_plain : decode_classic_plain)(job);
+  Scratch scratch(pool, budget);
+  for (const auto batch : form_batches(jobs, isa, 1)) {
+    const bool takes_route =
+        batch[0].fits_lanes() && !(route == Route::singly && is_ht(batch[0].code));
+    decode_batch(batch, takes_route ? route : Route::plain, isa, scratch);
+    scratch.reset();
   }
 
   for (const auto guard : guards)
@@ -151,19 +148,22 @@ std::vector<gpu::Runner>& runners() {
 
 }  // namespace
 
-Coefficients decode_plain(const TestBlock& block) { return decode_on_cpu({&block, 1}, {})[0]; }
+Coefficients decode_plain(const TestBlock& block) {
+  return decode_on_cpu({&block, 1}, Route::plain)[0];
+}
 
 testing::AssertionResult all_kernels_agree(std::span<const TestBlock> blocks) {
   std::vector<std::pair<std::string, std::vector<Coefficients>>> results;
   for (const Isa isa : available_isas())
-    results.emplace_back(name(isa), decode_on_cpu(blocks, isa));
+    results.emplace_back(name(isa), decode_on_cpu(blocks, Route::lanes, isa));
+  results.emplace_back("one block at a time", decode_on_cpu(blocks, Route::singly));
   for (gpu::Runner& runner : runners()) {
     // Full groups, or a group for each block.
     results.emplace_back(runner.device().platform(),
                          decode_on_gpu(blocks, runner, blocks.size() % 4 != 0 ? 1 : 1000));
   }
 
-  const std::vector<Coefficients> expected = decode_on_cpu(blocks, {});
+  const std::vector<Coefficients> expected = decode_on_cpu(blocks, Route::plain);
   for (const auto& [kernel, actual] : results) {
     const auto i = size_t(std::mismatch(actual.begin(), actual.end(), expected.begin()).first -
                           actual.begin());

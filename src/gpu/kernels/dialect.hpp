@@ -6,11 +6,10 @@
 
 #if defined(__CUDACC__)
 #define WL_KERNEL_FN __device__ __forceinline__
-#define WL_UNROLL _Pragma("unroll")
+
 #else
 #include <cstring>
 #define WL_KERNEL_FN inline
-#define WL_UNROLL
 #endif
 
 namespace wavelane::gpu {
@@ -25,9 +24,6 @@ struct Thread {
 #if defined(__CUDACC__)
 
 constexpr uint32_t kAllLanes = 0xFFFFFFFF;
-
-/// Only for speed: brings lanes that have drifted apart back into step.
-WL_KERNEL_FN void converge() { __syncwarp(); }
 
 /// Makes each lane's writes visible to the others.
 WL_KERNEL_FN void barrier(Thread) { __syncwarp(); }
@@ -55,8 +51,6 @@ WL_KERNEL_FN int64_t round_to_even(float value) { return __float2ll_rn(value); }
 
 /// Defined by the emulated device. Waits for the whole group, and returns every lane's `value`.
 const uint64_t* exchange(int lane, uint64_t value);
-
-inline void converge() {}
 
 inline void barrier(Thread thread) { exchange(thread.lane, 0); }
 

@@ -12,8 +12,9 @@ namespace wavelane::gpu {
 WL_KERNEL_FN WL_DEVICE const BlockItem* block_of_lane(WL_THREAD const Launch& launch,
                                                       Thread thread) {
   const BlockGroup group = launch.at<const BlockGroup>(kInput, launch.items)[thread.group];
-  return thread.lane < group.count ? launch.at<const BlockItem>(kInput, group.blocks) + thread.lane
-                                   : nullptr;
+  return thread.lane < group.layout.count
+             ? launch.at<const BlockItem>(kInput, group.blocks) + thread.lane
+             : nullptr;
 }
 
 WL_KERNEL_FN ByteSpan ht_segment(WL_THREAD const Launch& launch, WL_THREAD const BlockItem& item,

@@ -1,7 +1,7 @@
 // The records that the host writes and the kernels read. They hold offsets, never pointers.
 #pragma once
 
-#include "coding/block_code.hpp"
+#include "coding/classic_words.hpp"
 #include "coding/ht_quads.hpp"
 
 namespace wavelane::gpu {
@@ -40,14 +40,7 @@ struct Launch {
 };
 
 struct Tables {
-  /// For twice a state plus its more probable symbol: Qe in bits 16-31, the index after the less
-  /// probable symbol in bits 8-14, the index after the other in bits 1-7, and that symbol in bit 0.
-  uint32_t mq_states[94];
-  /// By orientation and 3x3 significance, with bit 3 * column + row for each sample.
-  uint8_t zero_contexts[4][512];
-  /// By the significance (bits 0-3) and signs (4-7) to the left, right, top and bottom. Bit 7
-  /// flips.
-  uint8_t sign_contexts[256];
+  ClassicTables classic;
   uint16_t vlc[2 * kVlcLookupSize];
 };
 
@@ -57,7 +50,7 @@ struct BlockItem {
   uint32_t stride;   ///< In samples.
   uint64_t samples;  ///< In `kBands`, as is
   uint64_t damaged;  ///< its flag.
-  /// In `kInput`. For each segment, a word with its length, and then its bytes, padded to words.
+  /// In `kInput`. As `BlockTable::pack_segments` writes them.
   uint64_t segments;
   /// In `kWork`: room for its bytes with no stuffing, and five words.
   uint64_t stream;
@@ -68,18 +61,8 @@ struct BlockItem {
 struct BlockGroup {
   uint64_t blocks;  ///< In `kInput`.
   uint64_t state;   ///< In `kWork`, for classic blocks.
-  uint16_t count;
-  uint16_t words;    ///< Of 8 columns, in the widest block.
-  uint16_t stripes;  ///< In the tallest.
-  uint16_t passes;   ///< In the longest.
+  WordLayout layout;
 };
-
-/// Words of classic state for each lane: significance and signs with a border, visited, refined,
-/// and the bits of each plane.
-WL_FN constexpr uint32_t classic_state_words(BlockGroup group) {
-  return 2 * (group.words + 2) * (group.stripes + 2) +
-         (3 + pass_depth(group.passes - 1)) * group.words * group.stripes;
-}
 
 enum Storage : uint8_t { kInt8, kInt16, kInt32, kInt64, kFloat };
 

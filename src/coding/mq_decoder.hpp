@@ -2,15 +2,13 @@
 #pragma once
 
 #include "coding/classic_rules.hpp"
-#include "gpu/kernels/dialect.hpp"
-#include "gpu/kernels/items.hpp"
 
-namespace wavelane::gpu {
+namespace wavelane {
 
 /// Copies a segment to `out` as words with the first bit at the top, without its stuffing, and then
 /// ones to the end of a further word. Returns that word.
-WL_KERNEL_FN WL_DEVICE uint32_t* unstuff(WL_DEVICE const uint32_t* bytes, uint32_t size, bool raw,
-                                         WL_DEVICE uint32_t* out) {
+WL_FN WL_DEVICE uint32_t* unstuff_segment(WL_DEVICE const uint32_t* bytes, uint32_t size, bool raw,
+                                          WL_DEVICE uint32_t* out) {
   WL_DEVICE uint32_t* next = out;
   uint64_t pending = 0;
   int count = 0;
@@ -40,23 +38,23 @@ WL_KERNEL_FN WL_DEVICE uint32_t* unstuff(WL_DEVICE const uint32_t* bytes, uint32
   return next + 1;
 }
 
+/// The contexts are `kStride` words apart, so that GPU lanes can keep theirs side by side.
+template <int kStride>
 class MqDecoder {
  public:
-  /// `contexts` is this lane's first word; its others are a group's width apart.
-  WL_KERNEL_FN MqDecoder(WL_DEVICE const uint32_t* states, WL_GROUP uint32_t* contexts)
+  WL_FN MqDecoder(WL_DEVICE const uint32_t* states, WL_GROUP uint32_t* contexts)
       : states_(states), contexts_(contexts) {
     reset_contexts();
   }
 
-  WL_KERNEL_FN void reset_contexts() {
+  WL_FN void reset_contexts() {
     for (int label = 0; label < kContextCount; ++label) {
-      contexts_[label * kGroupSize] = states_[2 * initial_state(label)];
+      contexts_[label * kStride] = states_[2 * initial_state(label)];
     }
   }
 
-  /// Takes the words that `unstuff` made.
-  WL_KERNEL_FN void start(WL_DEVICE const uint32_t* first, WL_DEVICE const uint32_t* last,
-                          bool raw) {
+  /// Takes the words that `unstuff_segment` made.
+  WL_FN void start(WL_DEVICE const uint32_t* first, WL_DEVICE const uint32_t* last, bool raw) {
     next_ = first + 1;
     last_ = last;
     ahead_ = *next_;
@@ -65,40 +63,38 @@ class MqDecoder {
     interval_ = 0x80000000;
   }
 
-  WL_KERNEL_FN uint32_t raw_bit() {
+  WL_FN uint32_t raw_bit() {
     const auto bit = uint32_t(code_ >> 63);
     shift(1);
     return bit;
   }
 
-  WL_KERNEL_FN uint32_t decode(int label) {
-    const uint32_t state = contexts_[label * kGroupSize];
+  WL_FN uint32_t decode(int label) {
+    const uint32_t state = contexts_[label * kStride];
     const uint32_t qe = state & 0xFFFF0000;
     interval_ -= qe;
     const bool in_qe = uint32_t(code_ >> 32) < qe;
     const bool less_probable = in_qe != (interval_ < qe);
-    if (in_qe) {
-      interval_ = qe;
-    } else {
-      code_ -= uint64_t{qe} << 32;
-    }
-    if (interval_ < 0x80000000) {
-      contexts_[label * kGroupSize] = states_[state >> (less_probable ? 8 : 1) & 127];
-      const int count = leading_zeros(interval_);
-      interval_ <<= count;
-      shift(count);
-    }
+    // No branch depends on the symbol, which a CPU could not predict and GPU lanes would not share.
+    const uint32_t in_qe_mask = 0U - uint32_t{in_qe};
+    code_ -= uint64_t{qe & ~in_qe_mask} << 32;
+    interval_ ^= (interval_ ^ qe) & in_qe_mask;
+    const uint32_t next = states_[state >> (1 + 7 * int{less_probable}) & 127];
+    contexts_[label * kStride] = next ^ ((next ^ state) & (0U - (interval_ >> 31)));
+    const int count = leading_zeros(interval_);
+    interval_ <<= count;
+    shift(count);
     return (state & 1) ^ (less_probable ? 1 : 0);
   }
 
-  WL_KERNEL_FN uint32_t uniform_bits(int count) {
+  WL_FN uint32_t uniform_bits(int count) {
     uint32_t value = 0;
     for (int i = 0; i < count; ++i) value = 2 * value + decode(kUniformContext);
     return value;
   }
 
  private:
-  WL_KERNEL_FN void shift(int count) {
+  WL_FN void shift(int count) {
     code_ <<= count;
     spare_ -= count;
     if (spare_ < 16) {
@@ -119,4 +115,4 @@ class MqDecoder {
   int spare_ = 0;
 };
 
-}  // namespace wavelane::gpu
+}  // namespace wavelane

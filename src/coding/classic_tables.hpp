@@ -1,15 +1,23 @@
-// Derives the kernels' lookup tables from the coders' rules.
+// The lookup tables of the decoder in classic_words.hpp, derived from the coder's rules.
 #pragma once
 
-#include <algorithm>
-
 #include "coding/classic_rules.hpp"
-#include "coding/ht_vlc_lookup.hpp"
-#include "gpu/kernels/items.hpp"
 
-namespace wavelane::gpu {
+namespace wavelane {
 
-inline void fill_tables(Tables& tables) {
+struct ClassicTables {
+  /// For twice a state plus its more probable symbol: Qe in bits 16-31, the index after the less
+  /// probable symbol in bits 8-14, the index after the other in bits 1-7, and that symbol in bit 0.
+  uint32_t mq_states[94];
+  /// By orientation and 3x3 significance, with bit 3 * column + row for each sample.
+  uint8_t zero_contexts[4][512];
+  /// By the significance (bits 0-3) and signs (4-7) to the left, right, top and bottom. Bit 7
+  /// flips.
+  uint8_t sign_contexts[256];
+};
+
+constexpr ClassicTables make_classic_tables() {
+  ClassicTables tables{};
   for (uint32_t index = 0; index < 2 * kMqStates.size(); ++index) {
     const MqState& state = kMqStates[index / 2];
     const uint32_t mps = index % 2;
@@ -32,7 +40,7 @@ inline void fill_tables(Tables& tables) {
     const SignContext sign = sign_context(vote(0) + vote(1), vote(2) + vote(3));
     tables.sign_contexts[pattern] = uint8_t(kSignContexts + sign.context + (sign.flip ? 128 : 0));
   }
-  std::copy(kVlcLookup.begin(), kVlcLookup.end(), tables.vlc);
+  return tables;
 }
 
-}  // namespace wavelane::gpu
+}  // namespace wavelane
