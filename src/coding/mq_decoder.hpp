@@ -75,15 +75,17 @@ class MqDecoder {
     interval_ -= qe;
     const bool in_qe = uint32_t(code_ >> 32) < qe;
     const bool less_probable = in_qe != (interval_ < qe);
-    // No branch depends on the symbol, which a CPU could not predict and GPU lanes would not share.
     const uint32_t in_qe_mask = 0U - uint32_t{in_qe};
     code_ -= uint64_t{qe & ~in_qe_mask} << 32;
     interval_ ^= (interval_ ^ qe) & in_qe_mask;
-    const uint32_t next = states_[state >> (1 + 7 * int{less_probable}) & 127];
-    contexts_[label * kStride] = next ^ ((next ^ state) & (0U - (interval_ >> 31)));
-    const int count = leading_zeros(interval_);
-    interval_ <<= count;
-    shift(count);
+    // A GPU gains by skipping this when it would change nothing. A CPU would only mispredict.
+    if (kStride == 1 || interval_ < 0x80000000) {
+      const uint32_t next = states_[state >> (1 + 7 * int{less_probable}) & 127];
+      contexts_[label * kStride] = next ^ ((next ^ state) & (0U - (interval_ >> 31)));
+      const int count = leading_zeros(interval_);
+      interval_ <<= count;
+      shift(count);
+    }
     return (state & 1) ^ (less_probable ? 1 : 0);
   }
 
