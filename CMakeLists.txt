@@ -6,6 +6,8 @@ option(WAVELANE_TESTS "Build the tests" OFF)
 option(WAVELANE_BENCH "Build the benchmark" OFF)
 option(WAVELANE_CUDA "Build the CUDA device if a toolkit is found" ON)
 option(WAVELANE_WERROR "Treat warnings as errors" OFF)
+set(WAVELANE_SIMD_TARGETS "HWY_NEON|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_DL" CACHE STRING
+  "The Highway targets to build besides the portable one; fewer build sooner")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -4,13 +4,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(lcms2 REQUIRED IMPORTED_TARGET GLOBAL lcms2)
 find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-# Compiled once for each instruction set, and listed first because they take the longest.
-set(simd_sources
-  cpu/wavelet/strip.cpp cpu/classic/lanes.cpp cpu/pixels/render.cpp cpu/ht/lanes.cpp)
-file(GLOB sources CONFIGURE_DEPENDS
-  api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp cpu/*/plain.cpp
-  cpu/classic/single.cpp gpu/*.cpp
-  layout/*.cpp packets/*.cpp plan/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp
+  cpu/*/*.cpp gpu/*.cpp layout/*.cpp packets/*.cpp plan/*.cpp)
+# These are compiled once for each instruction set, and listed first because they take the longest.
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} per_target REGEX hwy/foreach_target.h)
+  if(per_target)
+    list(APPEND simd_sources ${source})
+  endif()
+endforeach()
 
 add_library(wavelane_objects OBJECT ${simd_sources} ${sources})
 set_target_properties(wavelane_objects PROPERTIES
@@ -25,7 +27,7 @@ target_compile_options(wavelane_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-c
 # The kernels need whole 128-bit blocks, so the portable build is Highway's emulation of them.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_DEFINITIONS
   "HWY_WANT_AVX3_DL;HWY_BROKEN_EMU128=0;HWY_DISABLE_PCLMUL_AES;HWY_COMPILE_ALL_ATTAINABLE;\
-HWY_DISABLED_TARGETS=~(HWY_EMU128|HWY_NEON|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_DL)")
+HWY_DISABLED_TARGETS=~(HWY_EMU128|${WAVELANE_SIMD_TARGETS})")
 # They are unrolled by hand, and -O3 takes a minute over the emulated vectors of each.
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 

@@ -1,4 +1,4 @@
-// What turns planned tiles into samples: the CPU, or a GPU.
+// What turns planned tiles into samples, and samples into coded blocks: the CPU, or a GPU.
 #pragma once
 
 #include <string>
@@ -7,6 +7,9 @@
 #include "plan/tile_loader.hpp"
 
 namespace wavelane {
+
+struct EncodeJob;
+struct Survey;
 
 /// Everything that one decode hands to a back end.
 struct DecodeJob {
@@ -28,6 +31,12 @@ class Backend {
   virtual std::string describe() const = 0;
   /// Takes the job's tiles, in windows of its own choosing, and fills all of its output.
   virtual void decode(const DecodeJob& job) = 0;
+
+  /// Transforms, quantises and codes every block of the job's image, replacing what it held. A
+  /// sample outside its component's range is an error.
+  virtual void encode(const EncodeJob& job);
+  /// The same, but the blocks are only surveyed.
+  virtual void survey(const EncodeJob& job, Survey& out);
 };
 
 }  // namespace wavelane
