@@ -13,6 +13,6 @@ struct EncodeRequest {
 };
 
 /// Throws, with the reason, if the options do not fit each other, the picture or the preset.
-EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& options);
+EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given);
 
 }  // namespace wavelane

@@ -1,6 +1,7 @@
 // The names of the public enumerations, and the version.
 #include <initializer_list>
 
+#include "wavelane/encode_options.hpp"
 #include "wavelane/wavelane.hpp"
 
 namespace wavelane {
@@ -41,6 +42,15 @@ std::string_view name(Device device) { return pick(device, {"auto", "cpu", "cuda
 
 std::string_view name(Role role) {
   return pick(role, {"color", "alpha", "premultiplied_alpha", "other"});
+}
+
+std::string_view name(Preset preset) {
+  return pick(preset, {"none", "dci-2k", "dci-4k", "imf", "imf-ht", "ndnp", "archive-master",
+                       "archive-access", "iiif", "dicom-ht-rpcl", "sentinel2"});
+}
+
+std::string_view name(Method method) {
+  return pick(method, {"copy", "packets", "coefficients", "pixels"});
 }
 
 }  // namespace wavelane

@@ -67,7 +67,7 @@ LabRanges default_lab_ranges(const Shape& shape) {
   const auto fraction = [&](size_t channel, uint64_t eighths) {
     return uint32_t((eighths << shape.channels[channel].precision) / 8);
   };
-  return {{100, 170, 200}, {0, fraction(1, 4), fraction(2, 3)}, 0x00443530};
+  return {{100, 170, 200}, {0, fraction(1, 4), fraction(2, 3)}, kIlluminantD50};
 }
 
 void resolve_color(const ImageState& image, Ycc ycc, Request& request) {

@@ -10,6 +10,7 @@
 namespace wavelane {
 
 /// Every box before the codestream's, for a picture whose area on the reference grid is `grid`.
+/// The density of `shape` counts grid points here. What the boxes cannot say goes to `warnings`.
 std::vector<uint8_t> write_boxes(const Shape& shape, Size grid, const Metadata& metadata, bool ht,
                                  Warnings& warnings);
 

@@ -1,6 +1,7 @@
 // Walks the boxes of a JP2-family file (T.800 I.4).
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -13,6 +14,10 @@ constexpr uint32_t four_cc(std::string_view code) {
   for (const char letter : code) value = value << 8 | uint8_t(letter);
   return value;
 }
+
+/// The signature box, whole.
+constexpr std::array<uint8_t, 12> kBoxSignature = {0,   0,   0,    12,   'j',  'P',
+                                                   ' ', ' ', 0x0D, 0x0A, 0x87, 0x0A};
 
 struct Box {
   enum class Fit {

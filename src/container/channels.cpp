@@ -6,8 +6,6 @@
 namespace wavelane {
 namespace {
 
-enum ChannelType : uint16_t { kColor, kOpacity, kPremultipliedOpacity };
-
 bool is_usable(std::span<const ComponentMapping> mapping, const Palette& palette,
                size_t components) {
   const auto fits = [&](const ComponentMapping& channel) {
@@ -86,6 +84,12 @@ std::optional<std::vector<ChannelSource>> apply_definitions(
   return ordered;
 }
 
+// JP2 must name a colour space, so multispectral files name grey and disown it.
+bool is_placeholder(const Container& file) {
+  return file.image_header && file.image_header->unknown_color && file.color &&
+         file.color->enumerated == kGray;
+}
+
 }  // namespace
 
 size_t color_count(ColorSpace space) {
@@ -97,6 +101,10 @@ size_t color_count(ColorSpace space) {
   }
 }
 
+ColorSpace presumed_space(size_t channels) {
+  return channels < 3 ? ColorSpace::gray : channels <= 4 ? ColorSpace::rgb : ColorSpace::unknown;
+}
+
 PictureChannels resolve_channels(const Container& file, std::span<const Depth> components,
                                  Warnings& warnings) {
   PictureChannels picture{map_components(file, components, warnings)};
@@ -106,7 +114,10 @@ PictureChannels resolve_channels(const Container& file, std::span<const Depth> c
     picture.space = file.color->space;
   } else {
     if (file.color) warnings.add(0, "the colour space needs more channels than the file has");
-    if (count <= 4) picture.space = count < 3 ? ColorSpace::gray : ColorSpace::rgb;
+    picture.space = presumed_space(count);
+  }
+  if (is_placeholder(file) && presumed_space(count) == ColorSpace::unknown) {
+    picture.space = ColorSpace::unknown;
   }
 
   const size_t colors = color_count(picture.space);

@@ -23,6 +23,8 @@ struct PictureChannels {
 };
 
 size_t color_count(ColorSpace space);
+/// What so many channels are taken for when nothing names their colour space.
+ColorSpace presumed_space(size_t channels);
 
 PictureChannels resolve_channels(const Container& file, std::span<const Depth> components,
                                  Warnings& warnings);

@@ -11,8 +11,6 @@ namespace wavelane {
 namespace {
 
 constexpr std::array<uint8_t, 4> kCodestreamSignature = {0xFF, 0x4F, 0xFF, 0x51};
-constexpr std::array<uint8_t, 12> kBoxSignature = {0,   0,   0,    12,   'j',  'P',
-                                                   ' ', ' ', 0x0D, 0x0A, 0x87, 0x0A};
 
 // Whether the two agree as far as both go.
 bool agree(std::span<const uint8_t> a, std::span<const uint8_t> b) {
@@ -161,7 +159,7 @@ class BoxReader {
   }
 
   void read_known(const Box& box, uint32_t depth) {
-    Metadata& metadata = file_.metadata;
+    FileMetadata& metadata = file_.metadata;
     switch (box.type) {
       case four_cc("jp2h"):
       case four_cc("res "):

@@ -14,7 +14,7 @@
 
 namespace wavelane {
 
-struct Metadata {
+struct FileMetadata {
   std::optional<Density> capture_density;
   std::optional<Density> display_density;
   std::vector<std::string> xml;
@@ -32,7 +32,7 @@ struct Container {
   std::optional<Role> last_channel_role;  ///< From a JPX opacity box.
   /// Why the components cannot be made into a picture. They can still be decoded raw.
   std::optional<Error> picture_fault;
-  Metadata metadata;
+  FileMetadata metadata;
 };
 
 bool has_codestream_signature(std::span<const uint8_t> start);

@@ -8,22 +8,6 @@
 namespace wavelane {
 namespace {
 
-enum ColorMethod { kEnumerated = 1, kRestrictedIcc, kAnyIcc };
-
-// T.801 table M.25.
-enum EnumeratedSpace : uint32_t {
-  kFullRangeYcc = 3,
-  kCmyk = 12,
-  kCieLab = 14,
-  kBilevel = 15,
-  kSrgb = 16,
-  kGray = 17,
-  kSycc = 18,
-  kExtendedSrgb = 20,
-  kRommRgb = 21,
-  kExtendedSycc = 24,
-};
-
 ColorSpace enumerated_space(uint32_t code) {
   switch (code) {
     case kBilevel:
@@ -40,6 +24,18 @@ ColorSpace enumerated_space(uint32_t code) {
   }
 }
 
+LabRanges read_lab_ranges(ByteReader& box) {
+  LabRanges lab;
+  for (size_t i = 0; i < 3; ++i) {
+    lab.range[i] = box.u32();
+    lab.offset[i] = box.u32();
+  }
+  lab.illuminant = box.u32();
+  return lab;
+}
+
+}  // namespace
+
 ColorSpace profile_space(ByteReader profile) {
   profile.bytes(16);
   const uint32_t space = profile.u32();
@@ -52,18 +48,6 @@ ColorSpace profile_space(ByteReader profile) {
     default: return ColorSpace::unknown;
   }
 }
-
-LabRanges read_lab_ranges(ByteReader& box) {
-  LabRanges lab;
-  for (size_t i = 0; i < 3; ++i) {
-    lab.range[i] = box.u32();
-    lab.offset[i] = box.u32();
-  }
-  lab.illuminant = box.u32();
-  return lab;
-}
-
-}  // namespace
 
 std::string_view unsupported_space_name(uint32_t enumerated) {
   switch (enumerated) {
@@ -90,6 +74,7 @@ ImageHeader read_image_header(ByteReader box) {
   header.width = box.u32();
   header.components = box.u16();
   if (const uint8_t depth = box.u8(); depth != 0xFF) header.depth = Depth::from_byte(depth);
+  if (box.remaining() >= 2) header.unknown_color = (box.u16() & 0xFF) != 0;
   return header;
 }
 

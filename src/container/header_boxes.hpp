@@ -10,11 +10,32 @@
 
 namespace wavelane {
 
+enum ColorMethod { kEnumerated = 1, kRestrictedIcc, kAnyIcc };
+
+// T.801 table M.25.
+enum EnumeratedSpace : uint32_t {
+  kFullRangeYcc = 3,
+  kCmyk = 12,
+  kCieLab = 14,
+  kBilevel = 15,
+  kSrgb = 16,
+  kGray = 17,
+  kSycc = 18,
+  kExtendedSrgb = 20,
+  kRommRgb = 21,
+  kExtendedSycc = 24,
+};
+
+enum ChannelType : uint16_t { kColor, kOpacity, kPremultipliedOpacity, kUnspecified = 0xFFFF };
+
+constexpr uint32_t kIlluminantD50 = 0x00443530;
+
 struct Depth {
   int precision = 0;
   bool is_signed = false;
 
   static Depth from_byte(uint8_t byte) { return {(byte & 0x7F) + 1, (byte & 0x80) != 0}; }
+  uint8_t to_byte() const { return uint8_t((precision - 1) | (is_signed ? 0x80 : 0)); }
   bool operator==(const Depth&) const = default;
 };
 
@@ -23,6 +44,7 @@ struct ImageHeader {
   uint32_t height = 0;
   uint32_t components = 0;
   std::optional<Depth> depth;  ///< Absent if the components differ.
+  bool unknown_color = false;  ///< UnkC: the writer does not vouch for the colour box.
 };
 
 struct ColorSpec {
@@ -57,6 +79,9 @@ Palette read_palette(ByteReader box);
 std::vector<ComponentMapping> read_component_mapping(ByteReader box);
 std::vector<ChannelDefinition> read_channel_definitions(ByteReader box);
 Density read_density(ByteReader box);
+
+/// The space of the samples that an ICC profile describes. Throws if it is no profile.
+ColorSpace profile_space(ByteReader profile);
 
 /// The name of an enumerated colour space that T.801 defines and no `ColorSpace` stands for.
 std::string_view unsupported_space_name(uint32_t enumerated);

@@ -1,0 +1,24 @@
+// Places a picture's channels and tiles on the reference grid.
+#pragma once
+
+#include "codestream/image_size.hpp"
+#include "wavelane/encode_options.hpp"
+
+namespace wavelane {
+
+/// Checks the shape too. It leaves Rsiz at 0.
+ImageSize make_image_size(const Shape& shape, const EncodeOptions& options);
+
+/// Grid points from a pixel to the next: the finest step that all components share.
+Point pixel_step(const ImageSize& size);
+
+/// The picture in pixels.
+Rect pixels_of(const ImageSize& size);
+
+/// The samples of all components.
+double sample_count(const ImageSize& size);
+
+/// The bytes of the samples at their declared depths.
+double raw_bytes(const ImageSize& size);
+
+}  // namespace wavelane

@@ -1,0 +1,205 @@
+// Checks the options against each other and the picture, and puts them in the codestream's terms.
+#include "api/encode_request.hpp"
+
+#include <bit>
+
+#include "api/encode_defaults.hpp"
+#include "api/encode_geometry.hpp"
+#include "api/encode_targets.hpp"
+#include "api/option_checks.hpp"
+#include "api/packet_options.hpp"
+#include "container/box_writer.hpp"
+#include "container/channels.hpp"
+#include "container/color_box.hpp"
+#include "packets/progression.hpp"
+
+namespace wavelane {
+namespace {
+
+constexpr uint32_t kWholeResolution = 32768;
+constexpr size_t kLongestComment = UINT16_MAX - 4;
+
+Partition partition_of(std::string_view what, Size size, uint32_t least, uint32_t most) {
+  const auto fits = [&](uint32_t side) {
+    return std::has_single_bit(side) && side >= least && side <= most;
+  };
+  require(fits(size.width) && fits(size.height), "the sides of ", what,
+          " must be powers of two from ", least, " to ", most, ", not ", spelled(size));
+  return {uint8_t(std::countr_zero(size.width)), uint8_t(std::countr_zero(size.height))};
+}
+
+uint8_t style_of(const EncodeOptions& options) {
+  const uint8_t style = options.block_style.value_or(0);
+  require_range("the block style", style, 0, kHt - 1);
+  if (!options.ht.value_or(false)) return style;
+  require((style & ~kCausal) == 0, "of the block style flags, HT has only causal");
+  return style | kHt;
+}
+
+ComponentCoding coding_of(const EncodeOptions& options) {
+  require_range("levels", *options.levels, 0, kMostLevels);
+  require_known("the wavelet", *options.wavelet, Wavelet::irreversible);
+  ComponentCoding coding{.levels = uint8_t(*options.levels),
+                         .blocks = partition_of("a block", *options.block, 4, 1024),
+                         .style = style_of(options),
+                         .reversible = options.wavelet == Wavelet::reversible};
+  require(options.block->width * options.block->height <= 4096,
+          "a block must have at most 4096 samples, not ", spelled(*options.block));
+  Size precinct{kWholeResolution, kWholeResolution};
+  for (size_t i = 0; i <= coding.levels; ++i) {
+    if (i < options.precincts.size()) precinct = options.precincts[i];
+    const size_t resolution = coding.levels - i;
+    coding.precincts[resolution] =
+        partition_of("a precinct", precinct, resolution == 0 ? 1 : 2, kWholeResolution);
+  }
+  return coding;
+}
+
+// The writer would find this too, but only after all the coding. The first packets of the first
+// tile show nearly every case.
+void check_tile_parts(const StreamSpec& spec, const Params& params) {
+  constexpr int kMostParts = 255;
+  constexpr int kPacketsSeen = 1 << 16;
+  const TileParts& split = spec.framing.tile_parts;
+  if (!split.by_resolution && !split.by_layer && !split.by_component) return;
+  Budget budget(UINT64_MAX);
+  Charge charge(budget);
+  const TileLayout layout(spec.size, params, 0, charge);
+  WorkLimit work(UINT64_MAX);
+  PacketOrder order(layout, params, work);
+  std::optional<std::array<uint32_t, 3>> last;
+  for (int seen = 0, parts = 0; seen < kPacketsSeen; ++seen) {
+    const std::optional<PacketId> packet = order.next();
+    if (!packet) return;
+    const Resolution& resolution = layout.resolutions[packet->resolution];
+    const std::array<uint32_t, 3> key = {split.by_resolution ? resolution.index : 0U,
+                                         split.by_layer ? packet->layer : 0U,
+                                         split.by_component ? resolution.component : 0U};
+    if (std::exchange(last, key) != key) ++parts;
+    require(parts <= kMostParts, "this progression and these tile-parts make more than ",
+            kMostParts,
+            " parts in a tile; divide at fewer indices, or put those first in the progression");
+  }
+}
+
+void fill_spec(const EncodeOptions& options, size_t layers, StreamSpec& spec, Warnings& warnings) {
+  require(!*options.color_transform || allows_color_transform(spec.size),
+          "the colour transform needs three first channels of one size, depth and sign");
+  Settings& settings = spec.settings;
+  settings.tile = {.layers = uint16_t(layers), .color_transform = *options.color_transform};
+  settings.coding.common = coding_of(options);
+  settings.quantization.common = {.steps = std::vector<Step>(3 * *options.levels + 1)};
+  apply_packet_options(options.packets, spec);
+  for (const std::string& comment : options.comments) {
+    require_range("the bytes in a comment", comment.size(), 1, kLongestComment);
+  }
+  spec.comments = options.comments;
+  check_tile_parts(spec, Params(spec.size, settings, {}, 0, warnings));
+}
+
+Rect roi_of(const ImageSize& size, const EncodeOptions& options) {
+  const auto [x, y, width, height] = *options.roi;
+  const Rect pixels = pixels_of(size);
+  require(width > 0 && height > 0, "the region of interest is empty");
+  require(int64_t{x} + width <= pixels.width() && int64_t{y} + height <= pixels.height(),
+          "the region of interest ", x, ",", y, ",", width, ",", height,
+          " is not within the picture, which is ", pixels.width(), "x", pixels.height());
+  require(!options.ht.value_or(false) || (!options.targets.empty() && !options.lossless),
+          "an HT block is coded at one quality, so a region of interest needs a lossy target");
+  const Point step = pixel_step(size);
+  const int64_t left = pixels.x0 + x;
+  const int64_t top = pixels.y0 + y;
+  return size.area &
+         Rect{left * step.x, top * step.y, (left + width) * step.x, (top + height) * step.y};
+}
+
+// What a decoder takes the components for when no box names their colours.
+ColorSpace apparent_space(const ImageSize& size) {
+  const ColorSpace space = presumed_space(size.components.size());
+  const auto points = [&](size_t c) {
+    return size.components[c].step_x * size.components[c].step_y;
+  };
+  const bool has_chroma =
+      space == ColorSpace::rgb && points(1) > points(0) && points(2) > points(0);
+  return has_chroma ? ColorSpace::ycc : space;
+}
+
+void check_bare_colors(const Shape& shape, const ImageSize& size, Warnings& warnings) {
+  const ColorSpace apparent = apparent_space(size);
+  if (shape.color_space == apparent) return;
+  if (apparent == ColorSpace::unknown) {
+    warnings.add(0, "a bare codestream does not keep the colour space");
+  } else if (shape.color_space != ColorSpace::unknown) {
+    fail(ErrorKind::invalid, "a bare codestream cannot say that its channels are ",
+         name(shape.color_space), ", and they would be shown as ", name(apparent),
+         "; write a JP2 or JPH file");
+  } else if (apparent == ColorSpace::ycc) {
+    warnings.add(0, "decoders take a bare codestream with this subsampling for YCC");
+  }
+}
+
+void warn_of_bare_losses(const Shape& shape, const Metadata& metadata, Warnings& warnings) {
+  const auto loses = [&](bool has, std::string_view what) {
+    if (has) warnings.add(0, text("a bare codestream does not keep ", what));
+  };
+  loses(!shape.icc_profile.empty(), "the ICC profile");
+  loses(shape.density.has_value(), "the resolution");
+  loses(std::ranges::any_of(shape.channels, is_alpha), "which channel is alpha");
+  loses(!metadata.xml.empty(), "XML metadata");
+  loses(!metadata.uuids.empty(), "UUID metadata, such as XMP or GeoTIFF");
+}
+
+std::vector<uint8_t> boxes_of(Shape shape, const ImageSize& size, const EncodeOptions& options,
+                              Warnings& warnings) {
+  // A decoder with the same limits must be able to open the file.
+  const auto check_size = [&](std::string_view what, uint64_t bytes) {
+    if (bytes <= options.limits.max_box_size) return;
+    fail(ErrorKind::limit, "the ", what, " box would have ", bytes,
+         " bytes, which is over the limit of ", options.limits.max_box_size, " for a metadata box");
+  };
+  check_size("colr", 3 + shape.icc_profile.size());
+  for (const std::string& xml : options.metadata.xml) check_size("xml", xml.size());
+  for (const UuidBox& uuid : options.metadata.uuids) {
+    check_size("uuid", uuid.id.size() + uuid.data.size());
+  }
+  if (shape.density) {
+    const Point step = pixel_step(size);
+    shape.density = {shape.density->x * step.x, shape.density->y * step.y};
+  }
+  return write_boxes(shape, {uint32_t(size.area.width()), uint32_t(size.area.height())},
+                     options.metadata, options.ht.value_or(false), warnings);
+}
+
+}  // namespace
+
+EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given) {
+  require(given.threads >= 0, "threads cannot be negative");
+  if (given.preset != Preset::none) fail(ErrorKind::unsupported, "presets are not supported");
+  EncodeOptions options = given;
+  EncodeRequest request;
+  EncodePlan& plan = request.plan;
+  const ImageSize& size = plan.spec.size = make_image_size(shape, options);
+  plan.layers = layer_targets(size, options);
+  fill_defaults(shape, size, plan.layers, options);
+
+  Warnings warnings;
+  fill_spec(options, plan.layers.size(), plan.spec, warnings);
+  plan.quality = options.quality;
+  if (options.roi) plan.roi = roi_of(size, options);
+  plan.visual_weights = options.visual_weights;
+  plan.is_ycc = shape.color_space == ColorSpace::ycc;
+
+  if (options.boxed.value_or(true)) {
+    request.boxes = boxes_of(shape, size, options, warnings);
+    // A cap must hold even if the codestream turns out to need the long form of its box's header.
+    const uint64_t largest = plan.layers.back().bytes.value_or(0);
+    plan.box_bytes = request.boxes.size() + codestream_box_header(largest).size();
+  } else {
+    check_bare_colors(shape, size, warnings);
+    warn_of_bare_losses(shape, options.metadata, warnings);
+  }
+  request.warnings = warnings.list();
+  return request;
+}
+
+}  // namespace wavelane
