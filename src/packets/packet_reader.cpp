@@ -36,6 +36,7 @@ class PacketReader {
   }
 
   std::optional<Error> run() {
+    if (request_.log != nullptr) *request_.log = {{}, request_.lengths_restart};
     wanted_ = count_wanted_packets();
     PacketOrder order(layout_, params_, work_);
     std::optional<PacketId> packet = order.next();
@@ -120,16 +121,23 @@ class PacketReader {
     contributions_.clear();
     HeaderBits bits(stream_.header());
     if (bits.bit()) read_header(bits, packet, precinct);
-    stream_.skip_header(bits.finish());
+    const auto header = stream_.header().first(bits.finish());
+    stream_.skip_header(header.size());
     if (!stream_.skip_eph() && params_.tile().uses_eph) {
       if (stream_.is_cut() && stream_.header().size() < 2)
         throw PacketFault{"an EPH marker runs past its data", true};
       warnings_.add(stream_.offset(), "a packet header has no EPH marker");
     }
+    const auto rest = stream_.rest();
     for (const Contribution& contribution : contributions_) {
       const uint8_t* bytes = stream_.take_body(contribution.length);
       if (contribution.block != kUnwanted) keep(contribution, bytes);
     }
+    if (request_.log == nullptr) return;
+    table_charge_.reserve_more(request_.log->packets, 1);
+    request_.log->packets.push_back({packet.resolution, packet.layer, packet.precinct, header,
+                                     rest.first(rest.size() - stream_.rest().size()),
+                                     uint32_t(data_.bodies.size() - 1 - stream_.later_parts())});
   }
 
   void read_header(HeaderBits& bits, const PacketId& packet, Precinct& precinct) {

@@ -9,12 +9,29 @@
 
 namespace wavelane {
 
+/// A packet as it was found, without its SOP and EPH. It points into the tile's data.
+struct FoundPacket {
+  uint32_t resolution;  ///< See `PacketId`.
+  uint32_t layer;
+  uint64_t precinct;
+  std::span<const uint8_t> header;
+  std::span<const uint8_t> body;
+  uint32_t part;  ///< Its tile-part; unsure if its header is packed and its body is empty.
+};
+
+/// Every packet of a tile that was read, wanted or not, in order.
+struct PacketLog {
+  std::vector<FoundPacket> packets;
+  bool lengths_restart = false;  ///< They were read as `PacketRequest` describes.
+};
+
 struct PacketRequest {
   uint32_t tile;    ///< For messages.
   uint32_t layers;  ///< Later ones are not kept.
   bool recover;     ///< After damage, go on from the next SOP marker where there is one.
   /// Lblock starts again in every layer, against the standard.
   bool lengths_restart = false;
+  PacketLog* log = nullptr;  ///< If given, it is filled afresh.
 };
 
 /// Fills in the blocks that `table` has room for, and stops after the last packet that can add to

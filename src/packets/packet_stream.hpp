@@ -31,6 +31,7 @@ class PacketStream {
   bool has_packed_headers() const { return has_packed_; }
   bool has_length() const { return body_.has_length; }
   bool is_cut() const { return body_.cut; }
+  size_t later_parts() const { return later_.size(); }
   uint64_t offset() const { return body_.offset + used_; }
   /// What is left of the current tile-part.
   std::span<const uint8_t> rest() const { return body_.bytes.subspan(used_); }

@@ -1,8 +1,6 @@
 // Reads a tile's headers and packets.
 #include "plan/tile_loader.hpp"
 
-#include "packets/packet_reader.hpp"
-
 namespace wavelane {
 namespace {
 
@@ -35,19 +33,20 @@ TileLoader::TileLoader(const Codestream& codestream, const Plan& plan, bool part
       tiles_(plan.tiles(codestream.size())),
       work_(work_allowed(codestream, plan)) {}
 
-std::shared_ptr<TilePlan> TileLoader::next() {
+std::shared_ptr<TilePlan> TileLoader::next(PacketLog* log) {
   while (taken_ < tiles_.area()) {
     const auto across = uint64_t(tiles_.width());
     const auto index = uint32_t(codestream_.size().tiles().index_of(
         tiles_.x0 + int64_t(taken_ % across), tiles_.y0 + int64_t(taken_ / across)));
     ++taken_;
-    auto tile = load(index, index_.parts_of(index));
+    auto tile = load(index, index_.parts_of(index), log);
     if (!tile->groups.empty()) return tile;
   }
   return nullptr;
 }
 
-std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TilePart> parts) {
+std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TilePart> parts,
+                                           PacketLog* log) {
   const MainHeader& header = codestream_.header();
   auto tile = std::make_shared<TilePlan>();
   tile->index = index;
@@ -64,7 +63,7 @@ std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TileP
   } catch (const Error& error) {
     if (parts.empty() || !is_data_fault(error)) throw;
     report(index, error);
-    return load(index, {});
+    return load(index, {}, log);
   }
 
   tile->layout = TileLayout(header.size, *params, index, tile->charge);
@@ -80,15 +79,15 @@ std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TileP
   tile->make_table();
   data.may_lack_parts |= !index_.is_whole();
   if (!data.bodies.empty()) {
-    if (const auto fault = read_blocks(*tile, *params, lenient)) report(index, *fault);
+    if (const auto fault = read_blocks(*tile, *params, log, lenient)) report(index, *fault);
   }
   warnings_.add(lenient.list());
   return tile;
 }
 
-std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& params,
+std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& params, PacketLog* log,
                                              Warnings& warnings) {
-  PacketRequest request{tile.index, plan_.layers, partial_};
+  PacketRequest request{tile.index, plan_.layers, partial_, false, log};
   const auto read = [&](BlockTable& table, Warnings& found) {
     return read_packets(tile.data, params, tile.layout, request, table, budget_, tile.charge, work_,
                         found);

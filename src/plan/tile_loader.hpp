@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "packets/progression.hpp"
+#include "packets/packet_reader.hpp"
 #include "plan/codestream.hpp"
 #include "plan/tile_plan.hpp"
 
@@ -17,7 +17,8 @@ class TileLoader {
              Budget& budget, Warnings& warnings);
 
   /// The next tile that has needed samples, or null after the last. One thread at a time.
-  std::shared_ptr<TilePlan> next();
+  /// Its packets go to `log`, if one is given.
+  std::shared_ptr<TilePlan> next(PacketLog* log = nullptr);
 
   /// Throws, or with `partial` notes the tile. Thread-safe.
   void report_damaged_block(const TilePlan& tile, const Block& block);
@@ -27,8 +28,9 @@ class TileLoader {
   }
 
  private:
-  std::shared_ptr<TilePlan> load(uint32_t index, std::span<const TilePart> parts);
-  std::optional<Error> read_blocks(TilePlan& tile, const Params& params, Warnings& warnings);
+  std::shared_ptr<TilePlan> load(uint32_t index, std::span<const TilePart> parts, PacketLog* log);
+  std::optional<Error> read_blocks(TilePlan& tile, const Params& params, PacketLog* log,
+                                   Warnings& warnings);
   void report(uint32_t tile, const Error& fault);
 
   const Codestream& codestream_;
