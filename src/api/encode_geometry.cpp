@@ -85,6 +85,22 @@ int64_t place(const Axis& axis, const Shape& shape, const EncodeOptions& options
   return std::min(last_end, kGridEnd);
 }
 
+}  // namespace
+
+ImageSize place_channels(const Shape& shape, const EncodeOptions& options) {
+  check_shape(shape);
+  require(options.subsampling.empty() || options.subsampling.size() == shape.channels.size(),
+          "the subsampling has ", options.subsampling.size(), " entries for ",
+          shape.channels.size(), " channels");
+  ImageSize size;
+  for (const Channel& channel : shape.channels) {
+    size.components.push_back({uint8_t(channel.precision), channel.is_signed});
+  }
+  size.area = {options.offset.x, options.offset.y, place(kAcross, shape, options, size.components),
+               place(kDown, shape, options, size.components)};
+  return size;
+}
+
 void place_tiles(const EncodeOptions& options, ImageSize& size) {
   const auto [x, y] = options.tile_offset;
   require(x <= options.offset.x && y <= options.offset.y, "the tile offset ", x, ",", y,
@@ -100,23 +116,6 @@ void place_tiles(const EncodeOptions& options, ImageSize& size) {
       "the first tile must reach the image's offset: move the tile offset to within a tile of it");
   require(size.tiles().area() <= UINT16_MAX, "a tile size of ", spelled(*options.tile), " makes ",
           size.tiles().area(), " tiles, and the most is ", UINT16_MAX);
-}
-
-}  // namespace
-
-ImageSize make_image_size(const Shape& shape, const EncodeOptions& options) {
-  check_shape(shape);
-  require(options.subsampling.empty() || options.subsampling.size() == shape.channels.size(),
-          "the subsampling has ", options.subsampling.size(), " entries for ",
-          shape.channels.size(), " channels");
-  ImageSize size;
-  for (const Channel& channel : shape.channels) {
-    size.components.push_back({uint8_t(channel.precision), channel.is_signed});
-  }
-  size.area = {options.offset.x, options.offset.y, place(kAcross, shape, options, size.components),
-               place(kDown, shape, options, size.components)};
-  place_tiles(options, size);
-  return size;
 }
 
 Point pixel_step(const ImageSize& size) {

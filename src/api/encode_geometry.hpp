@@ -6,8 +6,9 @@
 
 namespace wavelane {
 
-/// Checks the shape too. It leaves Rsiz at 0.
-ImageSize make_image_size(const Shape& shape, const EncodeOptions& options);
+/// Checks the shape, and gives the image area and the components.
+ImageSize place_channels(const Shape& shape, const EncodeOptions& options);
+void place_tiles(const EncodeOptions& options, ImageSize& size);
 
 /// Grid points from a pixel to the next: the finest step that all components share.
 Point pixel_step(const ImageSize& size);

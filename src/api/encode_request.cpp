@@ -8,6 +8,7 @@
 #include "api/encode_targets.hpp"
 #include "api/option_checks.hpp"
 #include "api/packet_options.hpp"
+#include "api/presets.hpp"
 #include "container/box_writer.hpp"
 #include "container/channels.hpp"
 #include "container/color_box.hpp"
@@ -174,11 +175,12 @@ std::vector<uint8_t> boxes_of(Shape shape, const ImageSize& size, const EncodeOp
 
 EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given) {
   require(given.threads >= 0, "threads cannot be negative");
-  if (given.preset != Preset::none) fail(ErrorKind::unsupported, "presets are not supported");
   EncodeOptions options = given;
   EncodeRequest request;
   EncodePlan& plan = request.plan;
-  const ImageSize& size = plan.spec.size = make_image_size(shape, options);
+  ImageSize& size = plan.spec.size = place_channels(shape, options);
+  fill_preset(shape, size, options);
+  place_tiles(options, size);
   plan.layers = layer_targets(size, options);
   fill_defaults(shape, size, plan.layers, options);
 
@@ -188,6 +190,7 @@ EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given
   if (options.roi) plan.roi = roi_of(size, options);
   plan.visual_weights = options.visual_weights;
   plan.is_ycc = shape.color_space == ColorSpace::ycc;
+  limit_to_preset(options, plan);
 
   if (options.boxed.value_or(true)) {
     request.boxes = boxes_of(shape, size, options, warnings);
@@ -195,7 +198,7 @@ EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given
     const uint64_t largest = plan.layers.back().bytes.value_or(0);
     plan.box_bytes = request.boxes.size() + codestream_box_header(largest).size();
   } else {
-    check_bare_colors(shape, size, warnings);
+    if (!is_wrapped(options.preset)) check_bare_colors(shape, size, warnings);
     warn_of_bare_losses(shape, options.metadata, warnings);
   }
   request.warnings = warnings.list();

@@ -92,10 +92,7 @@ class BoxWriter {
     out_.set(start, out_.size() - start, 4);
   }
 
-  bool needs_jpx() const {
-    if (color_.method == kAnyIcc) return !ht_;
-    return color_.enumerated == kCmyk || color_.enumerated == kCieLab;
-  }
+  bool needs_jpx() const { return color_.needs_jpx(ht_); }
 
   bool has_lab_ranges() const {
     return color_.enumerated == kCieLab && shape_.lab.range != LabRanges{}.range;

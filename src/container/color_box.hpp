@@ -12,6 +12,11 @@ struct ColorBox {
   EnumeratedSpace enumerated = kGray;
   size_t colors = 0;     ///< The leading channels that it describes.
   bool unknown = false;  ///< The picture names no colour space, and this one stands in.
+
+  /// JPH allows any ICC profile, but no more enumerated spaces than JP2 does.
+  bool needs_jpx(bool ht) const {
+    return method == kAnyIcc ? !ht : enumerated == kCmyk || enumerated == kCieLab;
+  }
 };
 
 constexpr bool is_alpha(const Channel& channel) {
