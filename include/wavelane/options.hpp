@@ -51,6 +51,7 @@ struct DecodeOptions {
 
   int threads = 0;  ///< The most threads at work, the caller's included; 0 for all cores.
   Device device = Device::automatic;
+  int device_index = 0;  ///< Which GPU, as its platform counts them.
   bool profile = false;  ///< Fills `Report::stages`.
   Limits limits;
 };
@@ -78,12 +79,37 @@ struct Shape {
   std::optional<Density> density;    ///< Output pixels in a metre.
 };
 
-/// The time that one stage of a decode took.
+/// One stretch of time in which a thread, or a queue of a GPU, worked on a stage.
+struct Span {
+  double start = 0;  ///< In seconds, on `std::chrono::steady_clock`.
+  double seconds = 0;
+  uint64_t track = 0;  ///< Tells threads and queues apart.
+};
+
+/// What a stage asked of a GPU.
+struct DeviceWork {
+  uint64_t launches = 0;
+  uint64_t bytes_to_device = 0;
+  uint64_t bytes_from_device = 0;
+  uint64_t bytes_moved = 0;  ///< The least that its kernels read and wrote; 0 if not counted.
+
+  DeviceWork& operator+=(const DeviceWork& other) {
+    launches += other.launches;
+    bytes_to_device += other.bytes_to_device;
+    bytes_from_device += other.bytes_from_device;
+    bytes_moved += other.bytes_moved;
+    return *this;
+  }
+};
+
+/// The time that one stage of a call took.
 struct Stage {
   std::string name;
   std::string where;       ///< The device that ran it.
   double seconds = 0;      ///< Summed over threads, unless `inclusive`.
   bool inclusive = false;  ///< Wall time that includes the stages before it.
+  DeviceWork work{};
+  std::vector<Span> spans{};  ///< The first 16,384.
 };
 
 struct Report {
@@ -93,6 +119,7 @@ struct Report {
   Device device = Device::cpu;
   std::string device_note;  ///< What ran the job, and why.
   std::vector<Stage> stages;
+  uint64_t peak_memory = 0;  ///< The most bytes that counted against `Limits::max_memory`.
 
   bool complete() const { return incomplete_tiles.empty(); }
 };

@@ -38,7 +38,8 @@ Report run_decode(const ImageState& image, const DecodeOptions& options, const R
   return {.warnings = warnings.list(),
           .incomplete_tiles = tiles.incomplete_tiles(),
           .device_note = backend.describe(),
-          .stages = profile.stages()};
+          .stages = profile.stages(),
+          .peak_memory = budget.peak()};
 }
 
 }  // namespace wavelane

@@ -15,6 +15,7 @@ class Budget {
   explicit Budget(uint64_t limit) : limit_(limit) {}
 
   uint64_t remaining() const { return limit_ - used_.load(std::memory_order_relaxed); }
+  uint64_t peak() const { return peak_.load(std::memory_order_relaxed); }
 
  private:
   friend class Charge;
@@ -27,10 +28,14 @@ class Budget {
              " bytes, which is over the memory limit of ", limit_);
       }
     } while (!used_.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed));
+    for (uint64_t most = peak(); most < used + bytes;) {
+      if (peak_.compare_exchange_weak(most, used + bytes, std::memory_order_relaxed)) break;
+    }
   }
 
   uint64_t limit_;
   std::atomic<uint64_t> used_{0};
+  std::atomic<uint64_t> peak_{0};
 };
 
 /// A share of a budget, given back on destruction.

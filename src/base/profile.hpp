@@ -13,12 +13,16 @@ namespace wavelane {
 
 class Stopwatch {
  public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  /// In seconds on the steady clock.
+  static double now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
   }
 
+  double seconds() const { return now() - start_; }
+
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double start_ = now();
 };
 
 /// Thread-safe. Stages are listed in the order in which they first end.
@@ -29,16 +33,10 @@ class Profile {
   bool enabled() const { return enabled_; }
   const std::vector<Stage>& stages() const { return stages_; }
 
-  void add(std::string_view name, std::string_view where, double seconds, bool inclusive = false) {
-    if (!enabled_) return;
-    const std::lock_guard lock(mutex_);
-    auto stage = std::find_if(stages_.begin(), stages_.end(),
-                              [&](const Stage& s) { return s.name == name && s.where == where; });
-    if (stage == stages_.end()) {
-      stage = stages_.insert(stage, {std::string(name), std::string(where), 0, inclusive});
-    }
-    stage->seconds += seconds;
-  }
+  /// Adds time that this thread has just spent.
+  void add(std::string_view name, std::string_view where, double seconds, bool inclusive = false);
+  /// Adds time that a queue of a GPU spent.
+  void add(std::string_view name, std::string_view where, const Span& span, const DeviceWork& work);
 
   /// Runs `work` on this thread as part of the stage `name`.
   template <class Work>
@@ -50,6 +48,8 @@ class Profile {
   }
 
  private:
+  void add(const Stage& part, const Span& span);
+
   bool enabled_;
   std::mutex mutex_;
   std::vector<Stage> stages_;
