@@ -6,8 +6,6 @@
 namespace wavelane {
 namespace {
 
-constexpr uint16_t kLatinText = 1;
-
 // Bit 32 - n of Pcap says that Part n is needed. Part 2 features are refused where they show.
 void check_capabilities(ByteReader segment) {
   const uint32_t parts = segment.u32();

@@ -34,6 +34,20 @@ enum Marker : uint16_t {
   kEoc = 0xFFD9,
 };
 
+/// Scod and Scoc.
+enum CodingStyleFlag : uint8_t {
+  kExplicitPrecincts = 0x01,
+  kSopFlag = 0x02,
+  kEphFlag = 0x04,
+  kShiftedPartitions = 0x18,
+};
+
+/// The low bits of Sqcd and Sqcc.
+enum QuantizationStyle { kNoQuantization, kDerived, kExpounded };
+
+/// Rcom, for a comment in ISO 8859-15.
+constexpr uint16_t kLatinText = 1;
+
 [[noreturn]] void refuse_part2(uint64_t offset, std::string_view feature);
 
 class MarkerCursor {

@@ -2,15 +2,6 @@
 #include "codestream/params.hpp"
 
 namespace wavelane {
-namespace {
-
-template <class T>
-const T* resolve(const PerComponent<T>& main, const PerComponent<T>& tile, uint16_t component) {
-  const T* own = tile.find(component);
-  return own != nullptr ? own : main.find(component);
-}
-
-}  // namespace
 
 Params::Params(const ImageSize& size, const Settings& main, const Settings& tile, uint64_t offset,
                Warnings& warnings)

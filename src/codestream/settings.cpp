@@ -7,15 +7,6 @@
 namespace wavelane {
 namespace {
 
-enum CodingStyleFlag : uint8_t {
-  kExplicitPrecincts = 0x01,
-  kSopFlag = 0x02,
-  kEphFlag = 0x04,
-  kShiftedPartitions = 0x18,
-};
-
-enum QuantizationStyle { kNoQuantization, kDerived, kExpounded };
-
 Progression read_order(ByteReader& segment) {
   const uint8_t order = segment.u8();
   if (order > uint8_t(Progression::cprl)) segment.reject("gives an unknown progression order");

@@ -45,6 +45,12 @@ struct Quantization {
   uint8_t guard_bits = 0;
   bool derived = false;  ///< Only the lowest band's step is given.
   std::vector<Step> steps;
+
+  /// The step of the `band`-th subband (T.800 E-5). A list that is too short repeats its last.
+  Step step(int band) const {
+    if (!derived) return steps[std::min<size_t>(band, steps.size() - 1)];
+    return {uint8_t(std::max(0, steps[0].exponent - std::max(0, band - 1) / 3)), steps[0].mantissa};
+  }
 };
 
 /// A run of packets in one order: one entry of POC. Ends are exclusive.
@@ -67,7 +73,16 @@ struct PerComponent {
     if (const auto it = special.find(component); it != special.end()) return &it->second;
     return common ? &*common : nullptr;
   }
+
+  bool empty() const { return !common && special.empty(); }
 };
+
+/// What a component takes, by the precedence of T.800 A.6.
+template <class T>
+const T* resolve(const PerComponent<T>& main, const PerComponent<T>& tile, uint16_t component) {
+  const T* own = tile.find(component);
+  return own != nullptr ? own : main.find(component);
+}
 
 struct Settings {
   std::optional<TileCoding> tile;
@@ -75,6 +90,10 @@ struct Settings {
   PerComponent<Quantization> quantization;
   PerComponent<uint8_t> roi_shift;
   std::vector<PacketVolume> volumes;
+
+  bool empty() const {
+    return !tile && coding.empty() && quantization.empty() && roi_shift.empty() && volumes.empty();
+  }
 
   /// Takes in a marker segment of a header. Segments that no decoder needs are passed over.
   void read(uint16_t marker, ByteReader segment, size_t component_count, Warnings& warnings);

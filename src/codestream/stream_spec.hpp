@@ -22,6 +22,7 @@ struct StreamSpec {
   Settings settings;
   std::vector<std::string> comments;
   Framing framing;
+  bool several_ht_sets = false;  ///< Copied packets may give a block more than one HT set.
 };
 
 }  // namespace wavelane

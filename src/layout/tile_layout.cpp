@@ -13,14 +13,12 @@ namespace {
 Band make_band(const Rect& rect, Orientation orientation, int resolution,
                const ComponentParams& params, int precision) {
   const Quantization& quantization = *params.quantization;
-  const size_t number = resolution == 0 ? 0 : 3 * (resolution - 1) + orientation;
-  const Step step = quantization.steps[quantization.derived ? 0 : number];
-  const int exponent =
-      std::max(0, step.exponent - (quantization.derived ? std::max(0, resolution - 1) : 0));
+  const auto [exponent, mantissa] =
+      quantization.step(resolution == 0 ? 0 : 3 * (resolution - 1) + orientation);
   const int range = precision + std::popcount(uint8_t{orientation});
   const int planes = std::max(0, quantization.guard_bits + exponent - 1) + params.roi_shift;
   return {rect, orientation, uint16_t(planes),
-          std::ldexp(1 + float(step.mantissa) / 2048, range - exponent)};
+          std::ldexp(1 + float(mantissa) / 2048, range - exponent)};
 }
 
 }  // namespace

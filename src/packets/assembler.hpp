@@ -5,13 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "codestream/stream_spec.hpp"
-#include "packets/progression.hpp"
+#include "packets/framing.hpp"
 #include "wavelane/sink.hpp"
 
 namespace wavelane {
 
-/// A codestream whose every length is known. It borrows the bytes of the packets' bodies.
+/// A codestream whose every length is known. It borrows the budget, and the packets' bodies.
 struct PreparedStream {
   uint64_t size = 0;
   std::function<void(Sink&)> write;  ///< It does not call `Sink::begin`.
@@ -22,15 +21,11 @@ struct Packet {
   std::span<const std::span<const uint8_t>> body;
 };
 
-struct TileOutline {
-  const Settings* settings;  ///< Those of its own header; never null.
-  const TileLayout* layout;  ///< As the main and the own settings make it.
-};
+using PacketSource = std::function<Packet(uint32_t tile, const PacketId&)>;
 
 /// The order, and SOP and EPH, are those of the settings. `packet` is asked once for each packet,
 /// tile by tile, on the caller's thread. Only the bytes of the bodies must outlive its next call.
 PreparedStream assemble_stream(const StreamSpec& spec, std::span<const TileOutline> tiles,
-                               const std::function<Packet(uint32_t tile, const PacketId&)>& packet,
-                               Budget& budget);
+                               const PacketSource& packet, Budget& budget);
 
 }  // namespace wavelane

@@ -70,6 +70,19 @@ class TagTree {
 
   size_t node_count() const { return node_count_; }
 
+  /// Visits each node but the root, and its parent, in the order of the nodes.
+  template <class Visit>
+  void for_each_edge(Visit&& visit) const {
+    for (int level = 0; level + 1 < level_count_; ++level) {
+      const Level& above = levels_[level + 1];
+      for (uint32_t node = levels_[level].first, y = 0; node < above.first; ++y) {
+        for (uint32_t x = 0; x < levels_[level].width; ++x) {
+          visit(node++, above.first + y / 2 * above.width + x / 2);
+        }
+      }
+    }
+  }
+
   /// A leaf's value if it is below `limit`, else some value that is not.
   uint32_t decode(HeaderBits& bits, uint32_t* nodes, uint32_t x, uint32_t y, uint32_t limit) const {
     uint32_t least = 0;

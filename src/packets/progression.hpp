@@ -43,6 +43,8 @@ class PacketOrder {
   PacketOrder(const TileLayout& layout, const Params& params, WorkLimit& work);
 
   std::optional<PacketId> next();
+  /// How many volumes come after that of the last packet.
+  size_t volumes_left() const { return pending_.size(); }
 
  private:
   struct Run {
