@@ -140,7 +140,7 @@ class Assembler {
            " is over the limit of a tile-part: use precincts or tiles");
     }
     if (starts_part || sizes_.overflows(load_ + load) > 0) end_part();
-    load_ = load_ + load;
+    load_ += load;
 
     charge_.reserve_more(packed_, load.packed);
     charge_.reserve_more(lengths_, load.lengths);

@@ -60,6 +60,9 @@ struct Load {
   Load operator+(const Load& other) const {
     return {data + other.data, packed + other.packed, lengths + other.lengths};
   }
+  Load& operator+=(const Load& other) { return *this = *this + other; }
+  bool operator==(const Load&) const = default;
+  /// It may wrap round, and does so back when it is added.
   Load operator-(const Load& other) const {
     return {data - other.data, packed - other.packed, lengths - other.lengths};
   }

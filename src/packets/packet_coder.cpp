@@ -26,8 +26,6 @@ Code pass_count_code(int passes) {
   return {uint32_t(0xFF80 | (passes - 37)), 16};
 }
 
-constexpr int kMostNewPasses = 37 + 127;
-
 // Visits each codeword segment of the passes from `slot.sent` to `end`, with its length and the
 // bits that its field has beyond Lblock.
 template <class Visit>
@@ -64,7 +62,7 @@ Lengths measure_lengths(const Slot& slot, uint8_t style, int end) {
 uint8_t zero_planes_of(const CodedBlock& block, const Band& band) {
   if (block.pass_count == 0) return UINT8_MAX;
   if (block.first_plane >= band.planes || band.planes > kMostPlanes ||
-      block.pass_count > kMostNewPasses) {
+      block.pass_count > PacketCoder::kMostPasses) {
     fail(ErrorKind::unsupported, "unsupported: a code-block of ", block.first_plane + 1,
          " bit-planes and ", block.pass_count, " passes in a band of ", band.planes, " bit-planes");
   }

@@ -23,6 +23,9 @@ struct PacketSize {
 /// Threads may work on different precincts at once.
 class PacketCoder {
  public:
+  /// What one packet can add to a block (T.800 table B.4).
+  static constexpr int kMostPasses = 164;
+
   /// A block's place in its precinct.
   struct Slot {
     const CodedBlock* block = nullptr;
