@@ -13,7 +13,8 @@ target_include_directories(wavelane_test_targets PUBLIC . ${PROJECT_SOURCE_DIR}/
 target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off)
 target_link_libraries(wavelane_test_targets PUBLIC wavelane::static)
 
-add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/harness.cpp)
+add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/classic_encoder_test.cpp
+  kernels/harness.cpp)
 target_link_libraries(wavelane_kernel_tests
   PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
 add_test(NAME kernels COMMAND wavelane_kernel_tests)

@@ -1,10 +1,6 @@
 // The MQ decoder (T.800 annex C), and the raw decoder of the bypass style, in every byte lane.
 //
-// Contexts and decisions are in byte lanes. The registers need 16 bits, so they are in two halves:
-// half 0 has the lower eight lanes of each 128-bit block, and half 1 the upper eight.
-//
-// A context's state is its row of table C.2, with the more probable symbol in bit 7. A decision is
-// bit 7 of the result, and means nothing in a lane that is not active.
+// A decision is bit 7 of the result, and means nothing in a lane that is not active.
 #if defined(WAVELANE_MQ_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WAVELANE_MQ_LANES_INL_H
 #undef WAVELANE_MQ_LANES_INL_H
@@ -12,20 +8,11 @@
 #define WAVELANE_MQ_LANES_INL_H
 #endif
 
-#include <bit>
-
-#include "coding/classic_rules.hpp"
+#include "cpu/classic/mq_states-inl.h"
 #include "cpu/simd/lane_bits-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavelane::HWY_NAMESPACE {
-
-struct HalfLane {
-  size_t half;
-  size_t index;
-};
-
-constexpr HalfLane half_lane(size_t lane) { return {lane / 8 % 2, lane / 16 * 8 + lane % 8}; }
 
 class MqLanes {
  public:
@@ -69,18 +56,6 @@ class MqLanes {
   }
 
  private:
-  static constexpr size_t kStates = kMqStates.size();
-  static constexpr ByteTable kQeLow = make_table(kStates, [](int s) { return kMqStates[s].qe; });
-  static constexpr ByteTable kQeHigh =
-      make_table(kStates, [](int s) { return kMqStates[s].qe >> 8; });
-  static constexpr ByteTable kQeShift =
-      make_table(kStates, [](int s) { return std::countl_zero(kMqStates[s].qe); });
-  static constexpr ByteTable kMpsChange =
-      make_table(kStates, [](int s) { return kMqStates[s].after_mps - s; });
-  static constexpr ByteTable kLpsChange = make_table(kStates, [](int s) {
-    return kMqStates[s].after_lps - s + (kMqStates[s].switches ? 128 : 0);
-  });
-
   struct Registers {
     V16 interval;   ///< A.
     LaneBits code;  ///< Its head is the upper half of C.
@@ -90,9 +65,7 @@ class MqLanes {
       const V16 rest = interval - qe;
       const M16 in_qe = hn::Lt(code.head, qe);
       const M16 less_probable = hn::Xor(in_qe, hn::Lt(rest, qe));
-      // The rest is at least 0x8000 - 0x5601, so it needs two shifts at most.
-      const V16 count =
-          hn::IfThenElse(in_qe, qe_shift, hn::SaturatedSub(k16(2), hn::ShiftRight<14>(rest)));
+      const V16 count = hn::IfThenElse(in_qe, qe_shift, shift_of_rest(rest));
       const LaneShift shift(count);
       interval = shift(hn::IfThenElse(in_qe, qe, rest));
       code.head = hn::Min(code.head, code.head - qe);
