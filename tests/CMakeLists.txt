@@ -14,7 +14,8 @@ target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off)
 target_link_libraries(wavelane_test_targets PUBLIC wavelane::static)
 
 add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/classic_encoder_test.cpp
-  kernels/harness.cpp)
+  kernels/harness.cpp
+  kernels/ht_encoder_test.cpp)
 target_link_libraries(wavelane_kernel_tests
   PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
 add_test(NAME kernels COMMAND wavelane_kernel_tests)

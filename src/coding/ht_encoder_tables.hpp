@@ -1,0 +1,88 @@
+// The codes that an HT encoder looks up: CxtVLC codewords, exponent residuals and MEL steps.
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "coding/ht_vlc_codes.hpp"
+#include "coding/ht_writers.hpp"
+
+namespace wavelane {
+
+// A quad's kind has a ternary digit for each sample, the first lowest: 0 if it is insignificant, 2
+// if its exponent is the quad's bound and that is above the predictor, and otherwise 1.
+constexpr int kQuadKinds = 81;
+
+WL_FN constexpr int quad_kind(uint32_t rho, uint32_t at_bound) {
+  int kind = 0;
+  for (int n = 3; n >= 0; --n) kind = 3 * kind + int((rho >> n & 1) + (at_bound >> n & 1));
+  return kind;
+}
+
+// An entry of a codebook:   bits 0-3: e_k;  4-6: the codeword's length;  9-15: the codeword
+constexpr int kCodebookLengthShift = 4;
+constexpr int kCodebookWordShift = 9;
+
+WL_FN constexpr BitField codeword_of(uint32_t entry) {
+  return {entry >> kCodebookWordShift, int(entry >> kCodebookLengthShift & 7)};
+}
+
+/// Indexed by `kQuadKinds * context + kind`, and padded to whole vectors. Entry 0 has no bits,
+/// because MEL alone codes that quad.
+struct alignas(64) Codebook {
+  std::array<uint16_t, 704> entries{};
+};
+
+/// Where several codewords fit a quad, takes the one that leaves it the fewest bits in all.
+constexpr Codebook make_codebook(int table) {
+  const auto cost = [](uint32_t entry) {
+    return codeword_of(entry).length - std::popcount(entry & 15);
+  };
+  Codebook book;
+  for (const uint32_t packed : kPackedVlcCodes) {
+    const VlcCode code(packed);
+    if (code.table != table) continue;
+    const auto entry = uint16_t(code.e_k | code.length << kCodebookLengthShift |
+                                code.codeword << kCodebookWordShift);
+    for (int at_bound = 0; at_bound < 16; ++at_bound) {
+      if ((at_bound & ~code.rho) != 0 || (at_bound != 0) != (code.u_off != 0) ||
+          (at_bound & code.e_k) != code.e_1)
+        continue;
+      uint16_t& best = book.entries[kQuadKinds * code.context + quad_kind(code.rho, at_bound)];
+      if (best == 0 || cost(entry) < cost(best)) best = entry;
+    }
+  }
+  return book;
+}
+
+/// For a block's first row of quads, and for the rest.
+inline constexpr Codebook kCodebooks[2] = {make_codebook(0), make_codebook(1)};
+
+/// T.814 table 3. A pair of quads has both prefixes, then both suffixes, then both extensions.
+struct ResidualCode {
+  BitField prefix;
+  BitField suffix;
+  BitField extension;
+};
+
+WL_FN constexpr ResidualCode residual_code(uint32_t u) {
+  if (u <= 2) return {{u, int(u)}, {0, 0}, {0, 0}};
+  if (u <= 4) return {{4, 3}, {u - 3, 1}, {0, 0}};
+  if (u <= 32) return {{0, 3}, {u - 5, 5}, {0, 0}};
+  return {{0, 3}, {28 + (u - 33) % 4, 5}, {(u - 33) / 4, 4}};
+}
+
+inline constexpr auto kMelSteps = [] {
+  std::array<MelStep, kMelLevels> steps{};
+  for (int state = 0; state <= kLastMelState; ++state) {
+    const int next = larger(state - 1, 0);
+    for (int run = 0; run < 1 << mel_exponent(state); ++run) {
+      steps[mel_level(state) + run] = {uint8_t(state), uint8_t(run),
+                                       uint8_t(1 + mel_exponent(state)), uint8_t(next),
+                                       mel_level(next)};
+    }
+  }
+  return steps;
+}();
+
+}  // namespace wavelane
