@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "api/planes.hpp"
 #include "api/srgb.hpp"
 
 namespace wavelane {
@@ -231,35 +232,19 @@ Request make_request(const ImageState& image, const DecodeOptions& options) {
 }
 
 void check_view(const Shape& shape, const ImageView& view) {
-  if (view.planes.size() != shape.channels.size()) {
-    fail(ErrorKind::invalid, "the output has ", view.planes.size(), " planes for ",
-         shape.channels.size(), " channels");
-  }
+  check_planes(shape, view, "output");
   for (size_t c = 0; c < view.planes.size(); ++c) {
     const Plane& plane = view.planes[c];
-    const Channel& channel = shape.channels[c];
-    const auto reject = [&](const auto&... parts) {
-      fail(ErrorKind::invalid, "output plane ", c, " ", parts...);
-    };
-    if (plane.width != channel.width || plane.height != channel.height) {
-      reject("is ", plane.width, "x", plane.height, ", not ", channel.width, "x", channel.height);
-    }
-    check_type(plane.type, channel);
+    check_type(plane.type, shape.channels[c]);
     if (plane.width == 0 || plane.height == 0) continue;
-    if (plane.data == nullptr) reject("has no data");
-
     const auto magnitude = [](ptrdiff_t step) { return step < 0 ? 0 - uint64_t(step) : step; };
     const uint64_t across = magnitude(plane.sample_stride);
     const uint64_t down = magnitude(plane.row_stride);
-    const size_t size = size_of(plane.type);
-    if ((reinterpret_cast<uintptr_t>(plane.data) | across | down) % size != 0) {
-      reject("has an address or a stride that is not a multiple of its sample size");
-    }
     // One direction must step clear over the whole of the other.
     const bool rows_apart = plane.height == 1 || down > saturating_mul(across, plane.width - 1);
     const bool columns_apart = down > 0 && across > saturating_mul(down, plane.height - 1);
     if ((across == 0 && plane.width > 1) || !(rows_apart || columns_apart)) {
-      reject("has strides that make its samples overlap");
+      fail(ErrorKind::invalid, "output plane ", c, " has strides that make its samples overlap");
     }
   }
 }
