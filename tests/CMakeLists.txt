@@ -31,6 +31,7 @@ foreach(suite Conformance Field)
   set_tests_properties(corpus.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "no corpus at")
 endforeach()
 
+add_subdirectory(packets)
 add_subdirectory(streams)
 add_subdirectory(c_api)
 add_subdirectory(cli)

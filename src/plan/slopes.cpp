@@ -87,8 +87,8 @@ Slopes::Slopes(const PacketCoder& coder, int threads, Budget& budget) : charge_(
       grade.steps += std::exchange(last, slope) != slope ? 1 : 0;
       grade.gain += pass++->gain;
     }
+    if (!of(s).empty()) best_ = std::max(best_, of(s).front());
   }
-  for (end_grade_ = kGrades; end_grade_ > 0 && grades_[end_grade_ - 1].steps == 0;) --end_grade_;
 }
 
 }  // namespace wavelane

@@ -28,6 +28,10 @@ class Slopes {
     uint64_t bytes = 0;
     uint64_t steps = 0;  ///< Runs of passes from one point of a hull to the next.
     double gain = 0;
+
+    Grade operator+(const Grade& other) const {
+      return {bytes + other.bytes, steps + other.steps, gain + other.gain};
+    }
   };
 
   Slopes(const PacketCoder& coder, int threads, Budget& budget);
@@ -37,15 +41,14 @@ class Slopes {
     return {slopes_.data() + firsts_[slot], slopes_.data() + firsts_[slot + 1]};
   }
   const Grade& grade(int index) const { return grades_[index]; }
-  /// Just above the best grade that has a pass.
-  int end_grade() const { return end_grade_; }
+  float best() const { return best_; }
 
  private:
   Charge charge_;
   std::vector<size_t> firsts_;
   std::vector<float> slopes_;
   std::vector<Grade> grades_;
-  int end_grade_ = 0;
+  float best_ = 0;
 };
 
 }  // namespace wavelane
