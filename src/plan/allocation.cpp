@@ -44,22 +44,26 @@ struct Offer {
 
 class Allocator {
  public:
-  Allocator(CodedImage& image, std::optional<ComponentCap> cap, int threads, Budget& budget)
+  Allocator(CodedImage& image, std::span<const LayerGoal> goals, std::optional<ComponentCap> cap,
+            int threads, Budget& budget)
       : charge_(budget),
         selection_(image, cap ? cap->end_resolution : 0, threads, budget),
         size_(selection_.size()),
         slots_(selection_.coder().slots()),
-        slopes_(selection_.coder(), threads, budget),
-        component_cap_(cap ? cap->bytes : kNoCap),
-        slope_(slopes_.best()),
-        threshold_(Slopes::grade_of(slope_) + 1) {}
+        goals_(goals),
+        component_cap_(cap ? cap->bytes : kNoCap) {
+    if (!cap && std::ranges::none_of(goals, [](auto goal) { return goal.bytes || goal.error; }))
+      return;
+    slope_ = slopes_.emplace(selection_.coder(), threads, budget).best();
+    threshold_ = Slopes::grade_of(slope_) + 1;
+  }
 
-  std::vector<LayerResult> run(std::span<const LayerGoal> goals) {
-    const std::vector<uint64_t> caps = caps_of(goals);
+  std::vector<LayerResult> run() {
+    const std::vector<uint64_t> caps = layer_caps();
     std::vector<LayerResult> results;
-    for (size_t layer = 0; layer < goals.size(); ++layer) {
-      const bool is_last = layer + 1 == goals.size();
-      goal_ = goals[layer].error.value_or(-HUGE_VAL);
+    for (size_t layer = 0; layer < goals_.size(); ++layer) {
+      const bool is_last = layer + 1 == goals_.size();
+      error_goal_ = goals_[layer].error.value_or(-HUGE_VAL);
       cap_ = {caps[layer]};
       component_caps_.assign(size_.components().size(),
                              {is_last ? component_cap_ : with_slack(component_cap_)});
@@ -75,14 +79,14 @@ class Allocator {
  private:
   uint64_t with_slack(uint64_t cap) const { return cap == kNoCap ? cap : cap - size_.slack(cap); }
   uint64_t room() const { return less(cap_.working, size_.total()); }
-  bool reached() const { return selection_.error() <= goal_; }
+  bool reached() const { return selection_.error() <= error_goal_; }
 
   // A layer leaves room under every later cap for the empty packets that come between.
-  std::vector<uint64_t> caps_of(std::span<const LayerGoal> goals) const {
-    std::vector<uint64_t> caps(goals.size());
+  std::vector<uint64_t> layer_caps() const {
+    std::vector<uint64_t> caps(goals_.size());
     uint64_t spare = kNoCap;
-    for (auto layer = uint32_t(goals.size()); layer-- > 0;) {
-      const uint64_t own = goals[layer].bytes.value_or(kNoCap);
+    for (auto layer = uint32_t(goals_.size()); layer-- > 0;) {
+      const uint64_t own = goals_[layer].bytes.value_or(kNoCap);
       caps[layer] = std::min(own, saturating_add(spare, size_.least(layer)));
       if (own != kNoCap) spare = std::min(spare, less(with_slack(own), size_.least(layer)));
     }
@@ -90,8 +94,9 @@ class Allocator {
   }
 
   void fill_layer() {
-    if (cap_.hard == kNoCap && component_cap_ == kNoCap && goal_ == -HUGE_VAL) {
-      take_down_to(threshold_ = 0);
+    if (cap_.hard == kNoCap && component_cap_ == kNoCap && error_goal_ == -HUGE_VAL) {
+      selection_.take_all([&](uint32_t slot) { return slots_[slot].block->pass_count; });
+      threshold_ = 0;
       slope_ = 0;
       return selection_.measure();
     }
@@ -120,7 +125,7 @@ class Allocator {
 
   void take_down_to(int grade) {
     selection_.take_all([&](uint32_t slot) {
-      const std::span slopes = slopes_.of(slot);
+      const std::span slopes = slopes_->of(slot);
       size_t passes = slots_[slot].taken;
       while (passes < slopes.size() && Slopes::grade_of(slopes[passes]) >= grade) ++passes;
       return int(passes);
@@ -134,9 +139,9 @@ class Allocator {
       Slopes::Grade sum;
       int grade = threshold_;
       for (const uint64_t most = room(); grade > lowest; --grade) {
-        const Slopes::Grade more = sum + slopes_.grade(grade - 1);
+        const Slopes::Grade more = sum + slopes_->grade(grade - 1);
         if (more.bytes + kHeaderGuess * std::min<uint64_t>(more.steps, slots_.size()) > most) break;
-        if (selection_.error() - more.gain <= goal_) break;
+        if (selection_.error() - more.gain <= error_goal_) break;
         sum = more;
       }
       // A sweep over all blocks costs about as much as single steps for a sixteenth of them.
@@ -152,11 +157,11 @@ class Allocator {
     }
   }
 
-  /// The rest of the hull's step that the block is in, if it has passes left.
-  std::optional<Offer> next_step(uint32_t precinct, uint32_t slot) const {
-    const std::span slopes = slopes_.of(slot);
+  /// The rest of the hull's step that the block is in, if that is of `grade` or better.
+  std::optional<Offer> next_step(uint32_t precinct, uint32_t slot, int grade) const {
+    const std::span slopes = slopes_->of(slot);
     const size_t first = slots_[slot].taken;
-    if (first == slopes.size()) return std::nullopt;
+    if (first == slopes.size() || Slopes::grade_of(slopes[first]) < grade) return std::nullopt;
     size_t end = first + 1;
     while (end < slopes.size() && slopes[end] == slopes[first]) ++end;
     return Offer{slopes[first], slot, precinct, uint16_t(end)};
@@ -181,44 +186,59 @@ class Allocator {
     double error = selection_.error();
     for (int pass = slot.taken; pass < offer.end; ++pass) {
       error -= slot.block->passes[pass].gain;
-      if (error <= goal_) offer.end = uint16_t(pass + 1);
+      if (error <= error_goal_) offer.end = uint16_t(pass + 1);
     }
     return offer;
   }
 
-  /// Makes a heap of every block's next step.
-  void list_offers() {
+  /// Makes a heap of the blocks' next steps that are of `grade` or better.
+  void list_offers(int grade) {
     offers_.clear();
     charge_.reserve_more(offers_, slots_.size());
     const std::span precincts = selection_.coder().precincts();
     for (uint32_t p = 0; p < precincts.size(); ++p) {
       for (uint32_t slot = precincts[p].first_slot; slot < precincts[p].end_slot; ++slot) {
-        if (const auto offer = next_step(p, slot)) offers_.push_back(*offer);
+        if (const auto offer = next_step(p, slot, grade)) offers_.push_back(*offer);
       }
     }
     std::make_heap(offers_.begin(), offers_.end());
   }
 
-  void take_steps() {
-    list_offers();
+  // Takes the best offers, down to `grade`. Returns whether the layer is full.
+  bool take_offers(int grade, std::optional<float>& first_miss) {
+    list_offers(grade);
     const uint64_t negligible = cap_.hard / 4096;
-    std::optional<float> first_miss;
-    while (!offers_.empty() && !reached()) {
+    while (!offers_.empty() && Slopes::grade_of(offers_.front().slope) >= grade) {
       // Passes that gain nothing are taken only to complete the image: anything else is padding.
-      if (first_miss && (room() <= negligible || offers_.front().slope == 0)) break;
+      const float slope = offers_.front().slope;
+      if (reached() || (first_miss && (room() <= negligible || slope == 0))) {
+        first_miss = first_miss.value_or(slope);
+        return true;
+      }
       std::pop_heap(offers_.begin(), offers_.end());
       const Offer offer = trimmed(offers_.back());
       offers_.pop_back();
       const bool taken =
           selection_.try_take(offer.precinct, offer.slot, offer.end, cap_.working,
                               component_caps_[size_.component_of(offer.precinct)].working);
-      if (!taken && !first_miss) first_miss = offer.slope;
-      if (const auto next = taken ? next_step(offer.precinct, offer.slot) : shorter(offer)) {
+      if (!taken) first_miss = first_miss.value_or(slope);
+      if (const auto next = taken ? next_step(offer.precinct, offer.slot, grade) : shorter(offer)) {
         offers_.push_back(*next);
         std::push_heap(offers_.begin(), offers_.end());
       }
     }
-    slope_ = first_miss.value_or(offers_.empty() ? 0 : offers_.front().slope);
+    return false;
+  }
+
+  // The next few grades nearly always fill the layer, and their heap is much quicker to make.
+  void take_steps() {
+    int near = threshold_;
+    for (uint64_t steps = 0; near > 0 && steps <= slots_.size() / 6;) {
+      steps += slopes_->grade(--near).steps;
+    }
+    std::optional<float> first_miss;
+    if (!take_offers(near, first_miss) && near > 0) take_offers(0, first_miss);
+    slope_ = first_miss.value_or(0);
     threshold_ = std::min(threshold_, Slopes::grade_of(slope_) + 1);
   }
 
@@ -226,14 +246,15 @@ class Allocator {
   Selection selection_;
   const StreamSize& size_;
   const std::span<const Slot> slots_;
-  const Slopes slopes_;
+  const std::span<const LayerGoal> goals_;
   const uint64_t component_cap_;
+  std::optional<Slopes> slopes_;  ///< Only where there is something to choose.
 
-  float slope_;    ///< Of the best passes that are not taken.
-  int threshold_;  ///< Every pass of this grade or a better one is taken.
+  float slope_ = 0;    ///< Of the best passes that are not taken.
+  int threshold_ = 0;  ///< Every pass of this grade or a better one is taken.
 
   // What the open layer works to.
-  double goal_ = 0;
+  double error_goal_ = 0;
   Cap cap_;
   std::vector<Cap> component_caps_;  ///< In step with `StreamSize::components`.
   std::vector<Offer> offers_;
@@ -249,7 +270,7 @@ std::vector<LayerResult> allocate_layers(CodedImage& image, std::span<const Laye
       goals.size() != image.spec.settings.tile.value().layers) {
     fail(ErrorKind::invalid, "rate allocation needs one goal for each layer of every tile");
   }
-  return Allocator(image, cap, threads, budget).run(goals);
+  return Allocator(image, goals, cap, threads, budget).run();
 }
 
 }  // namespace wavelane
