@@ -6,8 +6,10 @@ find_package(ZLIB REQUIRED)
 
 # Picture files, for the command, the benchmark and the tests.
 add_library(wavelane_pictures STATIC
+  pictures/annotations.cpp
   pictures/byte_stream.cpp
   pictures/channels.cpp
+  pictures/georeference.cpp
   pictures/input.cpp
   pictures/jpeg.cpp
   pictures/npy.cpp
@@ -17,8 +19,10 @@ add_library(wavelane_pictures STATIC
   pictures/png_write.cpp
   pictures/pnm_read.cpp
   pictures/pnm_write.cpp
+  pictures/raw.cpp
   pictures/read.cpp
   pictures/rows.cpp
+  pictures/tiff_directory.cpp
   pictures/tiff_file.cpp
   pictures/tiff_read.cpp
   pictures/tiff_write.cpp
@@ -26,7 +30,7 @@ add_library(wavelane_pictures STATIC
 target_include_directories(wavelane_pictures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wavelane_pictures
   PUBLIC wavelane::static
-  PRIVATE JPEG::JPEG PNG::PNG Threads::Threads TIFF::TIFF ZLIB::ZLIB)
+  PRIVATE JPEG::JPEG PkgConfig::lcms2 PNG::PNG Threads::Threads TIFF::TIFF ZLIB::ZLIB)
 
 if(NOT WAVELANE_CLI)
   return()
@@ -37,14 +41,17 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(wavelane_cli
   arguments.cpp
+  coding_options.cpp
   compare.cpp
   console.cpp
   decode.cpp
   difference.cpp
+  encode.cpp
   info.cpp
   jobs.cpp
   json.cpp
   main.cpp
+  option_values.cpp
   profile.cpp
   unicode.cpp)
 set_target_properties(wavelane_cli PROPERTIES OUTPUT_NAME wavelane)

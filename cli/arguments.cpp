@@ -4,10 +4,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include "console.hpp"
+#include "option_group.hpp"
 #include "pictures/text.hpp"
 #include "wavelane/wavelane.hpp"
 
@@ -19,6 +18,8 @@ using pictures::text;
 constexpr const char* kExamples = R"(Examples:
   wavelane info scan.jp2
   wavelane decode scan.jp2 scan.png
+  wavelane encode scan.tif scan.jp2
+  wavelane recode scan.jp2 scan.jph
   wavelane compare scan.jp2 scan.png
 
 Exit status: 0 done, 1 bad or unsupported input or an I/O failure, 2 wrong usage.
@@ -28,13 +29,13 @@ struct CommandHelp {
   Command command;
   const char* name;
   const char* summary;
-  size_t operand_count;  ///< The least, for decode.
+  size_t operand_count;  ///< The least, for a command that converts.
   const char* operands;
   const char* operand_help;
   const char* footer;
 };
 
-constexpr std::array<CommandHelp, 3> kCommands = {{
+constexpr std::array<CommandHelp, 5> kCommands = {{
     {Command::info, "info", "Describe a JPEG 2000 file and the picture that it decodes to", 1, "IN",
      "A JPEG 2000 file, or - for standard input",
      R"(Examples:
@@ -50,6 +51,29 @@ Examples:
   wavelane decode scan.jp2 detail.png --region 2048,1024,512,512
   wavelane decode frames/ pictures/ --format tif
   wavelane decode - - --format ppm < scan.jp2 > scan.ppm)"},
+    {Command::encode, "encode", "Encode a picture file as JPEG 2000 or HTJ2K", 2, "IN OUT",
+     "A file or - for each; or files and folders, then an output folder",
+     R"(IN is PNG, TIFF, JPEG, PNM, PAM, PGX, NPY, JPEG 2000, or raw samples with --raw.
+The extension of OUT picks the format: jp2 or jph with boxes; j2k, j2c, jpc or jhc without.
+jph and jhc imply --ht.
+
+Examples:
+  wavelane encode scan.tif master.jp2 --verify
+  wavelane encode photo.png photo.jph --ratio 20
+  wavelane encode page.tif access.jp2 --preset archive-access
+  wavelane encode frame.yuv frame.j2c --raw 1920x1080,u10,422 --bytes 500K
+  wavelane encode scans/ masters/ --ht)"},
+    {Command::recode, "recode", "Rewrite JPEG 2000 or JPEG, changing as little as can be", 2,
+     "IN OUT", "A file or - for each; or files and folders, then an output folder",
+     R"(The extension of OUT picks the format: jp2 or jph with boxes; j2k, j2c, jpc or jhc without.
+jph and jhc imply --ht. What is not asked for stays as it is. JPEG becomes HT by default.
+
+Examples:
+  wavelane recode master.jp2 master.jph --verify
+  wavelane recode master.jph master.jp2 --classic
+  wavelane recode master.jp2 access.jp2 --layers 4 --reduce 1
+  wavelane recode scene.jp2 indexed.jp2 --progression rpcl --tlm --plt
+  wavelane recode photo.jpg photo.jph --quality 90)"},
     {Command::compare, "compare", "Measure the difference between two pictures", 2, "A B",
      "JPEG 2000, PNG, TIFF, JPEG, PNM, PAM, PGX or NPY files",
      R"(The decoding options apply to each side that is JPEG 2000.
@@ -58,45 +82,6 @@ Examples:
   wavelane compare original.tif lossy.jp2
   wavelane compare original.tif master.jp2 --max-error 0)"},
 }};
-
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-  throw UsageError(text(parts...));
-}
-
-/// Decimal numbers with commas between them. CLI11 would read 010 as octal, and let -1 wrap.
-std::vector<uint32_t> parse_numbers(std::string_view option, const std::string& list) {
-  std::vector<uint32_t> numbers;
-  const char* const end = list.data() + list.size();
-  for (const char* at = list.data();;) {
-    const auto [stop, error] = std::from_chars(at, end, numbers.emplace_back());
-    if (error != std::errc() || (stop != end && *stop != ',')) {
-      refuse(option, " takes whole numbers from 0 to ", UINT32_MAX, ", not '", list, "'");
-    }
-    if (stop == end) return numbers;
-    at = stop + 1;
-  }
-}
-
-Region parse_region(const std::string& list) {
-  const std::vector<uint32_t> numbers = parse_numbers("--region", list);
-  if (numbers.size() != 4) refuse("--region takes X,Y,W,H, not '", list, "'");
-  return {numbers[0], numbers[1], numbers[2], numbers[3]};
-}
-
-uint64_t parse_size(const std::string& size) {
-  char* unit_start = nullptr;
-  const double number = std::strtod(size.c_str(), &unit_start);
-  const std::string unit = pictures::lower_case(unit_start);
-  int shift = 0;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const double bytes = std::ldexp(number, shift);
-    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (matches && bytes >= 1 && bytes < 0x1p63) return uint64_t(bytes);
-    shift += 10;
-  }
-  refuse("--max-memory and --max-box-size take a size such as 512M or 8G, not '", size, "'");
-}
 
 /// Shows operands and values by their form alone: `IN OUT`, `--tile N`.
 class HelpFormatter final : public CLI::Formatter {
@@ -112,62 +97,33 @@ class HelpFormatter final : public CLI::Formatter {
   }
 };
 
-/// Adds options to one command, under one heading of its help.
-class OptionGroup {
- public:
-  OptionGroup(CLI::App& command, const char* heading) : command_(command), heading_(heading) {}
-
-  CLI::Option* flag(const char* option, bool& target, const char* help) {
-    return command_.add_flag(option, target, help)->group(heading_);
-  }
-
-  CLI::Option* value(const char* option, const std::string& form, const char* help,
-                     const std::function<void(const std::string&)>& take) {
-    return command_.add_option_function(option, take, help)->type_name(form)->group(heading_);
-  }
-
-  template <class Target>
-  CLI::Option* number(const char* option, Target& target, const char* help) {
-    return value(option, "N", help, [option, &target](const std::string& word) {
-      const std::vector<uint32_t> numbers = parse_numbers(option, word);
-      if (numbers.size() != 1 || numbers[0] > INT32_MAX) refuse(option, " cannot be ", word);
-      target = numbers[0];
-    });
-  }
-
-  template <class Enum>
-  void choice(const char* option, Enum& target,
-              const std::vector<std::pair<std::string, Enum>>& choices, const char* help) {
-    std::string form;
-    for (const auto& named : choices) form += (form.empty() ? "" : "|") + named.first;
-    value(option, form, help, [=, &target](const std::string& word) {
-      const auto found = std::ranges::find(choices, word, &std::pair<std::string, Enum>::first);
-      if (found == choices.end()) refuse(option, " takes ", form, ", not '", word, "'");
-      target = found->second;
-    });
-  }
-
- private:
-  CLI::App& command_;
-  const char* heading_;
-};
+OptionGroup::Take naming_faults(const char* option, const std::string& form,
+                                const OptionGroup::Take& take) {
+  return [=](const std::string& word) {
+    try {
+      take(word);
+    } catch (const BadValue&) {
+      refuse(option, " takes ", form == "N" ? "a whole number" : form, ", not '", word, "'");
+    }
+  };
+}
 
 void add_decoding_options(CLI::App& command, DecodeOptions& options) {
   OptionGroup add(command, "Decoding");
   add.number("--reduce", options.reduce, "Halve the size N times");
   add.number("--layers", options.layers, "Use at most N quality layers");
-  CLI::Option* const region =
-      add.value("--region", "X,Y,W,H", "A rectangle, in full-resolution pixels from the top left",
-                [&](const std::string& list) { options.region = parse_region(list); });
-  add.number("--tile", options.tile, "One tile, counted from 0 in raster order")->excludes(region);
-  add.value(
-      "--components", "C,..", "These channels, counted from 0, in this order",
-      [&](const std::string& list) { options.components = parse_numbers("--components", list); });
-  add.choice("--color", options.color,
-             {{"raw", Color::raw}, {"picture", Color::picture}, {"srgb", Color::srgb}},
-             "Components as coded, the finished picture (default), or 8-bit sRGB");
-  add.choice("--ycc", options.ycc, {{"auto", Ycc::automatic}, {"yes", Ycc::yes}, {"no", Ycc::no}},
-             "Whether the first three components are YCbCr");
+  add.value("--region", "X,Y,W,H", "A rectangle, in full-resolution pixels from the top left",
+            [&](const std::string& list) { options.region = parse_region(list); });
+  add.number("--tile", options.tile, "One tile, counted from 0 in raster order");
+  add.exclusive({"--region", "--tile"});
+  add.value("--components", "C,..", "These channels, counted from 0, in this order",
+            [&](const std::string& list) { options.components = parse_list(list, parse_whole); });
+  add.choice<Color>("--color", options.color,
+                    {{"raw", Color::raw}, {"picture", Color::picture}, {"srgb", Color::srgb}},
+                    "Components as coded, the finished picture (default), or 8-bit sRGB");
+  add.choice<Ycc>("--ycc", options.ycc,
+                  {{"auto", Ycc::automatic}, {"yes", Ycc::yes}, {"no", Ycc::no}},
+                  "Whether the first three components are YCbCr");
   add.flag("--partial", options.partial, "Give the best picture from cut-off or damaged data");
   add.flag("--strict", options.strict, "Refuse a file that would decode with a warning");
 }
@@ -176,35 +132,39 @@ void add_running_options(CLI::App& command, Arguments& arguments) {
   DecodeOptions& options = arguments.options;
   OptionGroup add(command, "Running");
   add.number("--threads", options.threads, "The most threads at work (default: all cores)");
-  add.choice("--device", options.device,
-             {{"auto", Device::automatic},
-              {"cpu", Device::cpu},
-              {"cuda", Device::cuda},
-              {"metal", Device::metal}},
-             "A named device runs the job or fails");
-  add.value("--max-memory", "SIZE", "Refuse a file that needs more (default: 8G)",
-            [&](const std::string& size) { options.limits.max_memory = parse_size(size); });
+  add.choice<Device>("--device", options.device,
+                     {{"auto", Device::automatic},
+                      {"cpu", Device::cpu},
+                      {"cuda", Device::cuda},
+                      {"metal", Device::metal}},
+                     "A named device runs the job or fails");
+  add.value("--max-memory", "SIZE", "Refuse a file that needs more, such as 512M (default: 8G)",
+            [&](const std::string& size) { options.limits.max_memory = parse_bytes(size); });
   add.value("--max-box-size", "SIZE", "Refuse a file with a larger metadata box (default: 64M)",
-            [&](const std::string& size) { options.limits.max_box_size = parse_size(size); });
+            [&](const std::string& size) { options.limits.max_box_size = parse_bytes(size); });
   add.value("--profile", "[FILE]",
             "Time each stage: a table, or JSON in FILE (- for standard output)",
-            [&](const std::string& file) { arguments.profile_file = file; })
-      ->expected(0, 1);
+            [&](const std::string& file) { arguments.profile_file = file; });
+  command.get_option("--profile")->expected(0, 1);
 }
 
 void add_own_options(CLI::App& command, Command kind, Arguments& arguments) {
   OptionGroup add(command, "Options");
-  if (kind == Command::decode) {
+  if (converts(kind)) {
     add.value("--format", "EXT",
-              "The output format, for a pipe or a batch (a batch's default: png)",
+              kind == Command::decode
+                  ? "The output format, for a pipe or a batch (a batch's default: png)"
+                  : "The output format, for a pipe or a batch",
               [&](const std::string& extension) { arguments.format = extension; });
-  } else {
-    add.flag("--json", arguments.json, "Print JSON");
   }
+  if (kind != Command::decode) add.flag("--json", arguments.json, "Print JSON");
   if (kind == Command::compare) {
     add.number("--max-error", arguments.max_error,
                "Exit with 1 if a sample differs by more than N");
   }
+  if (kind == Command::encode) return add_encoding_options(command, arguments);
+  if (kind == Command::recode) return add_recoding_options(command, arguments);
+  add_decoding_options(command, arguments.options);
 }
 
 /// CLI11 gives `--profile` the next word, which may be an operand. This hands such a word back,
@@ -229,8 +189,7 @@ void settle_profile_file(const CLI::App& command, const CommandHelp& help, Argum
 
 void check_operands(const CommandHelp& help, const Arguments& arguments) {
   const size_t count = arguments.operands.size();
-  if (count < help.operand_count ||
-      (count > help.operand_count && help.command != Command::decode)) {
+  if (count < help.operand_count || (count > help.operand_count && !converts(help.command))) {
     refuse(help.name, " takes ", help.operands, ", but got ", pictures::counted(count, "name"));
   }
   if (std::ranges::count(arguments.operands, "") != 0) refuse("a file name is empty");
@@ -240,6 +199,42 @@ void check_operands(const CommandHelp& help, const Arguments& arguments) {
 }
 
 }  // namespace
+
+void OptionGroup::flag(const char* option, bool& target, const char* help) {
+  command_.add_flag(option, target, help)->group(heading_);
+}
+
+void OptionGroup::toggle(const char* on, const char* off, std::optional<bool>& target,
+                         const char* on_help, const char* off_help) {
+  for (const bool state : {true, false}) {
+    command_
+        .add_flag_callback(
+            state ? on : off, [&target, state] { target = state; }, state ? on_help : off_help)
+        ->group(heading_)
+        ->disable_flag_override();
+  }
+  exclusive({on, off});
+}
+
+void OptionGroup::value(const char* option, const std::string& form, const char* help,
+                        const Take& take) {
+  command_.add_option_function(option, naming_faults(option, form, take), help)
+      ->type_name(form)
+      ->group(heading_);
+}
+
+void OptionGroup::values(const char* option, const std::string& form, const char* help,
+                         const Take& take) {
+  value(option, form, help, take);
+  command_.get_option(option)->trigger_on_parse();
+}
+
+void OptionGroup::exclusive(const std::vector<const char*>& options) {
+  for (size_t i = 0; i < options.size(); ++i) {
+    for (size_t j = 0; j < i; ++j)
+      command_.get_option(options[i])->excludes(command_.get_option(options[j]));
+  }
+}
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
@@ -252,7 +247,6 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     CLI::App& command = *app.add_subcommand(help.name, help.summary)->footer(help.footer);
     command.add_option("operands", operands, help.operand_help)->type_name(help.operands);
     add_own_options(command, help.command, arguments);
-    add_decoding_options(command, arguments.options);
     add_running_options(command, arguments);
   }
 
@@ -279,7 +273,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     check_operands(help, arguments);
     return arguments;
   }
-  refuse("a command is needed: info, decode or compare");
+  refuse("a command is needed: info, decode, encode, recode or compare");
 }
 
 }  // namespace wavelane::cli

@@ -22,7 +22,7 @@ Picture read_side(const std::filesystem::path& input, const DecodeOptions& optio
   const Profile::Timer timer(profile, "read", /*inclusive=*/true);
   Picture picture = blaming(input, [&] { return pictures::read_picture(input, options); });
   profile.add(picture.report);
-  warn_about_decode(input, picture.shape(), picture.report);
+  warn(input, decode_warnings(picture.shape(), picture.report));
   return picture;
 }
 

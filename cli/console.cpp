@@ -46,18 +46,23 @@ void warn(const std::filesystem::path& input, std::string_view message) {
   complain(text(input_name(input), ": warning: ", message));
 }
 
-void warn_about_decode(const std::filesystem::path& input, const Shape& shape,
-                       const Report& report) {
-  for (const Warning& warning : report.warnings) warn(input, describe(warning));
+std::vector<std::string> decode_warnings(const Shape& shape, const Report& report) {
+  std::vector<std::string> messages;
+  for (const Warning& warning : report.warnings) messages.push_back(describe(warning));
   if (shape.ycc_guessed) {
-    warn(input,
-         "the file names no colour space, and YCbCr was assumed; --ycc yes or no settles it");
+    messages.emplace_back(
+        "the file names no colour space, and YCbCr was assumed; --ycc yes or no settles it");
   }
   if (!report.complete()) {
-    warn(input, text("the picture is incomplete: data is missing or damaged in ",
-                     pictures::counted(report.incomplete_tiles.size(), "tile"), " (",
-                     list_tiles(report.incomplete_tiles), ")"));
+    messages.push_back(text("the picture is incomplete: data is missing or damaged in ",
+                            pictures::counted(report.incomplete_tiles.size(), "tile"), " (",
+                            list_tiles(report.incomplete_tiles), ")"));
   }
+  return messages;
+}
+
+void warn(const std::filesystem::path& input, const std::vector<std::string>& messages) {
+  for (const std::string& message : messages) warn(input, message);
 }
 
 std::string input_name(const std::filesystem::path& input) {

@@ -16,9 +16,9 @@ void print(std::string_view lines);
 void complain(std::string_view message);
 
 void warn(const std::filesystem::path& input, std::string_view message);
-/// Warns of what a decode tolerated, guessed or could not finish.
-void warn_about_decode(const std::filesystem::path& input, const Shape& shape,
-                       const Report& report);
+/// What a decode tolerated, guessed or could not finish.
+std::vector<std::string> decode_warnings(const Shape& shape, const Report& report);
+void warn(const std::filesystem::path& input, const std::vector<std::string>& messages);
 
 /// A file's name for a message.
 std::string input_name(const std::filesystem::path& input);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -14,16 +15,32 @@ namespace wavelane::cli {
 /// Whether `path` ends as the names of JPEG 2000 files do.
 bool has_jpeg2000_name(const std::filesystem::path& path);
 
+/// What the extension of a JPEG 2000 output asks for.
+struct Wrapping {
+  bool boxed = false;
+  bool ht = false;  ///< If false, either block coder will do.
+};
+
+/// By `format`, or else by the name of `output`. Nothing if that is no such extension.
+std::optional<Wrapping> wrapping_of(const std::filesystem::path& output,
+                                    std::string_view format = {});
+
 /// Input `i` goes to output `i`.
 struct Jobs {
   std::vector<std::filesystem::path> inputs;
   std::vector<std::filesystem::path> outputs;
-  pictures::FileFormat format{};
-  std::filesystem::path folder;  ///< Where a batch goes; empty for a lone file.
+  pictures::FileFormat format{};  ///< For decode.
+  std::filesystem::path folder;   ///< Where a batch goes; empty for a lone file.
 };
 
 /// Throws `UsageError` for operands that make no sense. Changes nothing on disk.
 Jobs plan_jobs(const Arguments& arguments);
+
+using Convert =
+    std::function<void(const std::filesystem::path& input, const std::filesystem::path& output)>;
+
+/// A lone file's failure is thrown. A batch reports it, carries on, and returns false.
+bool run_jobs(const Jobs& jobs, const Convert& convert);
 
 class InputGuard {
  public:

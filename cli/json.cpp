@@ -70,6 +70,22 @@ Json json_of(const Stage& stage) {
           {"inclusive", stage.inclusive}};
 }
 
+Json json_of(const Outcome& outcome) {
+  Json json = {{"input", outcome.input.string()}, {"output", outcome.output.string()}};
+  const EncodeReport& report = outcome.report;
+  json.update(!outcome.error.empty() ? Json{{"error", outcome.error}}
+                                     : Json{{"bytes", report.size},
+                                            {"ratio", outcome.ratio},
+                                            {"exact", report.exact},
+                                            {"psnr", report.psnr ? Json(*report.psnr) : Json()},
+                                            {"verified", report.verified},
+                                            {"method", name(report.method)},
+                                            {"layer_bytes", report.layer_sizes},
+                                            {"device", name(report.device)},
+                                            {"warnings", outcome.warnings}});
+  return json;
+}
+
 template <class T>
 Json json_of(const std::optional<T>& value) {
   return value ? json_of(*value) : Json();
@@ -127,6 +143,10 @@ std::string comparison_json(const Comparison& comparison) {
   return dump(
       {{"channels", json_of(comparison.channels)}, {"overall", json_of(comparison.overall)}});
 }
+
+std::string outcome_json(const Outcome& outcome) { return dump(json_of(outcome)); }
+
+std::string outcomes_json(const std::vector<Outcome>& outcomes) { return dump(json_of(outcomes)); }
 
 std::string profile_json(const Profile& profile) {
   return dump({{"stages", json_of(profile.stages())}, {"device_note", profile.device_note()}});

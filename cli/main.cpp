@@ -15,13 +15,13 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
 void check_profile_file(const Arguments& arguments) {
   if (arguments.profile_file.empty()) return;
-  const bool decoding = arguments.command == Command::decode;
+  const bool converting = converts(arguments.command);
   const std::filesystem::path& last = arguments.operands.back();
   if (pictures::is_standard_output(arguments.profile_file) &&
-      (arguments.json || (decoding && pictures::is_standard_output(last)))) {
+      (arguments.json || (converting && pictures::is_standard_output(last)))) {
     throw UsageError("the profile and the result cannot share standard output");
   }
-  if (decoding && last.lexically_normal() == arguments.profile_file.lexically_normal()) {
+  if (converting && last.lexically_normal() == arguments.profile_file.lexically_normal()) {
     throw UsageError("the profile and the picture cannot share a file");
   }
   InputGuard(arguments.operands).check(arguments.profile_file);
@@ -45,6 +45,8 @@ bool run_command(const Arguments& arguments, Profile& profile) {
   switch (arguments.command) {
     case Command::info: return run_info(arguments, profile);
     case Command::decode: return run_decode(arguments, profile);
+    case Command::encode:
+    case Command::recode: return run_encode(arguments, profile);
     case Command::compare: break;
   }
   return run_compare(arguments, profile);

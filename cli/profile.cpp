@@ -25,10 +25,10 @@ void Profile::add(const Stage& stage) {
   same->seconds += stage.seconds;
 }
 
-void Profile::add(const Report& report) {
-  for (const Stage& stage : report.stages) add(stage);
-  if (!report.device_note.empty() && std::ranges::count(device_notes_, report.device_note) == 0) {
-    device_notes_.push_back(report.device_note);
+void Profile::add(const std::vector<Stage>& stages, const std::string& device_note) {
+  for (const Stage& stage : stages) add(stage);
+  if (!device_note.empty() && std::ranges::count(device_notes_, device_note) == 0) {
+    device_notes_.push_back(device_note);
   }
 }
 

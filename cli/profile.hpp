@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "wavelane/options.hpp"
+#include "wavelane/encode_options.hpp"
 
 namespace wavelane::cli {
 
@@ -36,14 +36,17 @@ class Profile {
   }
 
   void add(const Stage& stage);
-  void add(const Report& report);
+  void add(const Report& report) { add(report.stages, report.device_note); }
+  void add(const EncodeReport& report) { add(report.stages, report.device_note); }
 
   const std::vector<Stage>& stages() const { return stages_; }
-  /// What ran the decodes, and why. Unlike notes of a batch are joined.
+  /// What ran the jobs, and why. Unlike notes of a batch are joined.
   std::string device_note() const;
   std::string as_table() const;
 
  private:
+  void add(const std::vector<Stage>& stages, const std::string& device_note);
+
   std::vector<Stage> stages_;
   std::vector<std::string> device_notes_;
 };

@@ -23,6 +23,12 @@ void ByteStream::require(uint64_t count) const {
        counted(count - remaining(), "byte"));
 }
 
+void ByteStream::seek(uint64_t position) {
+  position_ = 0;
+  require(position);
+  position_ = position;
+}
+
 int ByteStream::peek() {
   constexpr uint64_t kBufferSize = 16 << 10;
   if (remaining() == 0) return kEnd;
@@ -52,6 +58,14 @@ std::string ByteStream::read_text(size_t count) {
   std::string characters(count, '\0');
   read(std::as_writable_bytes(std::span(characters)));
   return characters;
+}
+
+uint64_t ByteStream::integer(size_t size, std::endian order) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < size; ++i) {
+    value |= uint64_t{get()} << 8 * (order == std::endian::little ? i : size - 1 - i);
+  }
+  return value;
 }
 
 void ByteStream::skip_line() {
@@ -101,13 +115,15 @@ void ByteStream::end_header(uint64_t size) {
   }
 }
 
-Picture ByteStream::read_samples(const Shape& shape, std::endian order, const Limits& limits) {
+Picture ByteStream::read_samples(const Shape& shape, std::endian order, const Limits& limits,
+                                 Layout layout) {
   require(packed_size(shape));
-  Picture picture = allocate(shape, limits);
+  Picture picture = allocate(shape, limits, layout);
   read(picture.bytes());
   convert_order(picture.bytes(), size_of(shape.sample_type), order);
   if (!samples_fit(picture)) {
-    fail(ErrorKind::invalid, "a sample lies outside the range that the header gives");
+    fail(ErrorKind::invalid, "a sample lies outside the range of ", shape.channels[0].precision,
+         " bits");
   }
   return picture;
 }

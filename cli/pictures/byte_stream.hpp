@@ -12,9 +12,6 @@
 
 namespace wavelane::pictures {
 
-/// Opens a regular file, or reads all of a pipe into memory.
-std::shared_ptr<const Source> open_input(const std::filesystem::path& path, const Limits& limits);
-
 /// Throws if `what`, which takes `size` bytes, passes the memory limit.
 void require_memory(uint64_t size, std::string_view what, const Limits& limits);
 
@@ -25,14 +22,18 @@ class ByteStream {
 
   explicit ByteStream(const Source& source) : source_(source) {}
 
+  uint64_t position() const { return position_; }
   uint64_t remaining() const { return source_.size() - position_; }
   void require(uint64_t count) const;
+  void seek(uint64_t position);
 
   /// The next byte, or `kEnd`.
   int peek();
   uint8_t get();
   void read(std::span<std::byte> out);
   std::string read_text(size_t count);
+  /// An unsigned number of up to 8 bytes.
+  uint64_t integer(size_t size, std::endian order);
 
   /// Skips to the next line end.
   void skip_line();
@@ -45,8 +46,9 @@ class ByteStream {
   /// Passes the white space between a text header and `size` bytes of samples.
   void end_header(uint64_t size);
 
-  /// Reads the interleaved samples of `shape`, and checks that they fit its precision.
-  Picture read_samples(const Shape& shape, std::endian order, const Limits& limits);
+  /// Reads the samples of `shape`, and checks that they fit its precision.
+  Picture read_samples(const Shape& shape, std::endian order, const Limits& limits,
+                       Layout layout = Layout::interleaved);
 
  private:
   const Source& source_;

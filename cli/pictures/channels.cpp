@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "pictures/rows.hpp"
 #include "pictures/text.hpp"
 
 namespace wavelane::pictures {
@@ -13,6 +12,15 @@ namespace {
 size_t color_count(ColorSpace space) {
   if (space == ColorSpace::unknown) return 0;
   return space == ColorSpace::gray ? 1 : space == ColorSpace::cmyk ? 4 : 3;
+}
+
+/// Gathers the bits of all samples, once moved so that the lowest value is zero.
+template <class T>
+bool fit(const T* samples, size_t count, size_t step, const Channel& channel) {
+  const auto lowest = T(lowest_value(channel));
+  T bits = 0;
+  for (size_t i = 0; i < count; ++i) bits |= T(samples[i * step] - lowest);
+  return bits <= all_ones(channel.precision);
 }
 
 }  // namespace
@@ -69,26 +77,35 @@ Shape uniform_shape(Channel channel, size_t count, ColorSpace space) {
   return shape;
 }
 
-Picture allocate(const Shape& shape, const Limits& limits) {
+Picture allocate(const Shape& shape, const Limits& limits, Layout layout) {
   if (packed_size(shape) / size_of(shape.sample_type) > limits.max_samples) {
     fail(ErrorKind::limit, "the picture passes the limit of ", limits.max_samples, " samples");
   }
-  return {shape, Layout::interleaved, limits};
+  return {shape, layout, limits};
 }
 
 bool samples_fit(const Picture& picture) {
-  std::vector<int64_t> row;
-  for (size_t c = 0; c < picture.shape().channels.size(); ++c) {
-    const Channel& channel = picture.shape().channels[c];
-    const Plane& plane = picture.view().planes[c];
-    if (channel.precision == bits_in(plane.type)) continue;
-    for (uint32_t y = 0; y < plane.height; ++y) {
-      load_row(plane, y, row);
-      const auto [low, high] = std::ranges::minmax(row);
-      if (low < lowest_value(channel) || high > int64_t(highest_value(channel))) return false;
+  const Shape& shape = picture.shape();
+  const Channel& first = shape.channels[0];
+  const int bits = bits_in(shape.sample_type);
+  const bool alike = std::ranges::all_of(shape.channels, [&](const Channel& channel) {
+    return channel.precision == first.precision && channel.is_signed == first.is_signed;
+  });
+  if (alike && first.precision == bits) return true;
+  return visit(integer_type(bits, false), [&]<class T>(T) {
+    if constexpr (std::is_unsigned_v<T>) {
+      const auto* const all = reinterpret_cast<const T*>(picture.bytes().data());
+      if (alike) return fit(all, picture.bytes().size() / sizeof(T), 1, first);
+      for (size_t c = 0; c < shape.channels.size(); ++c) {
+        const Plane& plane = picture.view().planes[c];
+        if (!fit(static_cast<const T*>(plane.data), size_t{plane.width} * plane.height,
+                 plane.sample_stride / sizeof(T), shape.channels[c])) {
+          return false;
+        }
+      }
     }
-  }
-  return true;
+    return true;
+  });
 }
 
 void require_like_sizes(const Shape& shape, std::string_view format) {

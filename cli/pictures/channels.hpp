@@ -42,8 +42,8 @@ int container_bits(const Shape& shape);
 
 /// For readers: `count` channels like `channel`. Those that are not colours of `space` are extra.
 Shape uniform_shape(Channel channel, size_t count, ColorSpace space);
-/// For readers: interleaved room for `shape`, within `limits`.
-Picture allocate(const Shape& shape, const Limits& limits);
+/// For readers: room for `shape`, within `limits`.
+Picture allocate(const Shape& shape, const Limits& limits, Layout layout = Layout::interleaved);
 /// For readers: whether every sample lies within the precision of its channel.
 bool samples_fit(const Picture& picture);
 

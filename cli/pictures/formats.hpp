@@ -10,15 +10,22 @@
 #include <vector>
 
 #include "pictures/output.hpp"
-#include "wavelane/wavelane.hpp"
+#include "pictures/pictures.hpp"
 
 namespace wavelane::pictures {
 
-using Notes = std::vector<std::string>;
+/// What a reader finds beside the picture.
+struct Extras {
+  Annotations annotations;
+  std::vector<std::string> comments;
+  std::vector<Point> subsampling;  ///< Empty if the sizes of the channels tell it.
+  Notes notes;
+};
 
 /// The keyword of the PNG text chunk that lists each channel's true depth. The sBIT chunk would
 /// claim that the samples were scaled up to the full range.
 inline constexpr std::string_view kPngDepthKeyword = "Sample precision";
+inline constexpr std::string_view kPngXmpKeyword = "XML:com.adobe.xmp";
 
 /// The CIELab encoding that TIFF calls ICCLAB, at 8 bits.
 inline constexpr LabRanges kIccLab = {
@@ -29,12 +36,13 @@ inline constexpr std::string_view kNpySignature = "\x93NUMPY";
 inline constexpr double kInchesInMetre = 1 / 0.0254;
 inline constexpr double kCentimetresInMetre = 100;
 
-Picture read_jpeg(const Source& source, const Limits& limits);
-Picture read_npy(const Source& source, const Limits& limits);
-Picture read_pgx(const Source& source, const Limits& limits);
-Picture read_png(const Source& source, const Limits& limits);
-Picture read_pnm(const Source& source, const Limits& limits);
-Picture read_tiff(const Source& source, const Limits& limits);
+Picture read_jpeg(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_npy(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_pgx(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_png(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_pnm(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_raw(const Source& source, const ReadOptions& options, Extras& extras);
+Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extras);
 
 /// The file of one channel: `o_2.pgx` for `o.pgx`.
 std::filesystem::path pgx_file(const std::filesystem::path& set, size_t channel);
@@ -42,16 +50,17 @@ Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits);
 
 void check_pam(const Shape& shape);
 void check_pgm(const Shape& shape);
-void check_png(const Shape& shape, Notes& notes);
+void check_png(const Shape& shape, const Annotations& annotations, Notes& notes);
 void check_pnm(const Shape& shape);
-void check_tiff(const Shape& shape, Notes& notes);
+void check_tiff(const Shape& shape, const Annotations& annotations, Notes& notes);
 
 void write_npy(const Picture& picture, OutputFile& file);
 void write_pam(const Picture& picture, OutputFile& file);
 void write_pgx(const Picture& picture, size_t channel, OutputFile& file);
-void write_png(const Picture& picture, int threads, OutputFile& file);
+void write_png(const Picture& picture, const Annotations& annotations, int threads,
+               OutputFile& file);
 void write_pnm(const Picture& picture, OutputFile& file);
 void write_raw(const Picture& picture, OutputFile& file);
-void write_tiff(const Picture& picture, OutputFile& file);
+void write_tiff(const Picture& picture, const Annotations& annotations, OutputFile& file);
 
 }  // namespace wavelane::pictures

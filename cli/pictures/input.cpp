@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "pictures/byte_stream.hpp"
+#include "pictures/pictures.hpp"
 #include "pictures/text.hpp"
 
 namespace wavelane::pictures {

@@ -16,8 +16,7 @@ namespace {
 std::string read_dictionary(ByteStream& stream, const Limits& limits) {
   stream.read_text(kNpySignature.size());
   const int length_bytes = stream.read_text(2)[0] == 1 ? 2 : 4;
-  uint32_t length = 0;
-  for (int i = 0; i < length_bytes; ++i) length |= uint32_t{stream.get()} << (8 * i);
+  const uint64_t length = stream.integer(length_bytes, std::endian::little);
   require_memory(length, "the NPY header", limits);
   std::string dictionary = stream.read_text(length);
   // No value that a picture has needs its quotes or spaces, and writers differ in both.
@@ -80,7 +79,8 @@ Picture read_columns(ByteStream& stream, const Shape& shape, std::endian order,
 
 }  // namespace
 
-Picture read_npy(const Source& source, const Limits& limits) {
+Picture read_npy(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
+  const Limits& limits = options.limits;
   ByteStream stream(source);
   const std::string dictionary = read_dictionary(stream, limits);
   const std::vector<uint32_t> sizes = parse_sizes(value_of(dictionary, "shape"));

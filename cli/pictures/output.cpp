@@ -1,6 +1,7 @@
-// Writes beside the target and renames, and leaves no temporary file after an error or a signal.
+// Writes beside the target and then names the file, leaving nothing after an error or a signal.
 #include "pictures/output.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,29 @@
 namespace wavelane::pictures {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+constexpr const char* kDescriptors = "/proc/self/fd/";
+
+/// With links followed, so that they survive.
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path target = fs::canonical(path, error);
+  return error ? path : target;
+}
+
+fs::path folder_of(const fs::path& file) { return file.parent_path() / "."; }
+
+/// Returns -1 where there are no such files, or where one could not be given a name later.
+int open_unnamed([[maybe_unused]] const fs::path& folder) {
+#ifdef O_TMPFILE
+  if (::access(kDescriptors, X_OK) == 0) return ::open(folder.c_str(), O_TMPFILE | O_WRONLY, 0666);
+#endif
+  return -1;
+}
+
+}  // namespace
 
 /// While any exists, a signal to stop is only noted. The last one to go raises it again.
 class OutputFile::SignalHold {
@@ -64,6 +88,16 @@ bool is_stream(const fs::path& path) {
   return is_standard_output(path) || fs::is_other(path, ignored);
 }
 
+void check_destination(const fs::path& path) {
+  if (is_stream(path)) return;
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    fail(ErrorKind::io, "cannot write ", path.string(), ": it is a folder");
+  }
+  if (::access(folder_of(resolved(path)).c_str(), W_OK) != 0)
+    fail_system("cannot write ", path.string());
+}
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   constexpr size_t kBufferSize = size_t{256} << 10;
   buffer_.resize(kBufferSize);
@@ -74,6 +108,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
+  if (unnamed_ >= 0) ::close(unnamed_);
   if (!temporary_.empty()) std::remove(temporary_.c_str());
 }
 
@@ -84,18 +119,30 @@ std::FILE* OutputFile::open_stream() const {
 }
 
 std::FILE* OutputFile::open_temporary() {
-  std::error_code error;
   // Found now, since the rename would fail only after other files of a set had their names.
-  if (fs::is_directory(path_, error)) {
-    fail(ErrorKind::io, "cannot write ", path_.string(), ": it is a folder");
+  check_destination(path_);
+  target_ = resolved(path_);
+  const int descriptor = open_unnamed(folder_of(target_));
+  if (descriptor < 0) choose_temporary_name();
+  // Unlike mkstemp, both ways leave the permissions to the umask.
+  std::FILE* const file =
+      descriptor < 0 ? std::fopen(temporary_.c_str(), "wbx") : ::fdopen(descriptor, "wb");
+  // A file that was private stays so.
+  if (struct stat old{}; file != nullptr && ::stat(target_.c_str(), &old) == 0) {
+    ::fchmod(::fileno(file), old.st_mode & 0777);
   }
-  target_ = fs::canonical(path_, error);
-  if (error) target_ = path_;
+  return file;
+}
+
+void OutputFile::choose_temporary_name() {
   hold_ = std::make_unique<SignalHold>();
   std::random_device random;
   temporary_ = target_.parent_path() / text(".wavelane-", std::hex, random(), random(), ".tmp");
-  // Unlike mkstemp, this leaves the permissions to the umask.
-  return std::fopen(temporary_.c_str(), "wbx");
+}
+
+bool OutputFile::link_to(const fs::path& name) const {
+  const std::string self = text(kDescriptors, unnamed_);
+  return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -104,12 +151,26 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
-  if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write();
+  if (file_ == nullptr) return;
+  if (!target_.empty() && temporary_.empty()) {
+    unnamed_ = ::dup(::fileno(file_));
+    if (unnamed_ < 0) fail_to_write();
+  }
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write();
   buffer_ = std::vector<char>();
+}
+
+void OutputFile::release_descriptor() {
+  if (unnamed_ < 0) return;
+  choose_temporary_name();
+  if (!link_to(temporary_)) fail_to_write();
+  ::close(std::exchange(unnamed_, -1));
 }
 
 void OutputFile::commit() {
   close();
+  if (unnamed_ >= 0 && link_to(target_)) return;
+  release_descriptor();  // Only a rename can replace a file.
   if (temporary_.empty()) return;
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write();
   temporary_.clear();

@@ -22,7 +22,11 @@ bool is_standard_output(const std::filesystem::path& path);
 /// Whether `path` is standard output, a device or a FIFO, none of which can be replaced.
 bool is_stream(const std::filesystem::path& path);
 
-/// Writes under a temporary name until `commit`, or in place to a stream.
+/// Throws if `path` plainly cannot be written, so that no time goes into what it was to hold.
+void check_destination(const std::filesystem::path& path);
+
+/// Until `commit`, the file has no name, so that not even SIGKILL leaves it behind; where the file
+/// system cannot do that, it has a temporary one. A stream is written in place.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -35,6 +39,8 @@ class OutputFile {
   void write(std::string_view characters) { write(std::as_bytes(std::span(characters))); }
   /// Ends the writing. A set of files closes every one before it commits any.
   void close();
+  /// After `close`: trades the descriptor of a file with no name for a temporary name.
+  void release_descriptor();
   /// Closes the file and gives it its name.
   void commit();
 
@@ -43,11 +49,14 @@ class OutputFile {
 
   std::FILE* open_stream() const;
   std::FILE* open_temporary();
+  bool link_to(const std::filesystem::path& name) const;
+  void choose_temporary_name();
   [[noreturn]] void fail_to_write() const;
 
   std::filesystem::path path_;       ///< As the user gave it.
   std::filesystem::path target_;     ///< With links followed, so that they survive.
-  std::filesystem::path temporary_;  ///< Empty for a stream, and once committed.
+  std::filesystem::path temporary_;  ///< Empty unless the file has that name.
+  int unnamed_ = -1;                 ///< Keeps a file with no name alive.
   std::unique_ptr<SignalHold> hold_;
   std::vector<char> buffer_;
   std::FILE* file_ = nullptr;

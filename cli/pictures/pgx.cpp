@@ -1,6 +1,4 @@
 // PGX, the format of the conformance tests (T.803): one channel to a file, behind one line of text.
-#include <algorithm>
-
 #include "pictures/byte_stream.hpp"
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
@@ -34,6 +32,17 @@ Header read_header(ByteStream& stream) {
   return {std::move(shape), order == "ML" ? std::endian::big : std::endian::little};
 }
 
+Picture read_file(const Source& source, const Limits& limits) {
+  ByteStream stream(source);
+  const Header header = read_header(stream);
+  Picture picture = stream.read_samples(header.shape, header.order, limits);
+  stream.skip_space();
+  if (stream.remaining() != 0) {
+    fail(ErrorKind::invalid, "the PGX file holds more samples than its header says");
+  }
+  return picture;
+}
+
 void copy_plane(const Plane& from, const Plane& to) {
   std::vector<uint64_t> row;
   for (uint32_t y = 0; y < to.height; ++y) {
@@ -50,15 +59,8 @@ std::filesystem::path pgx_file(const std::filesystem::path& set, size_t channel)
   return set.parent_path() / text(set.stem().string(), "_", channel, set.extension().string());
 }
 
-Picture read_pgx(const Source& source, const Limits& limits) {
-  ByteStream stream(source);
-  const Header header = read_header(stream);
-  Picture picture = stream.read_samples(header.shape, header.order, limits);
-  stream.skip_space();
-  if (stream.remaining() != 0) {
-    fail(ErrorKind::invalid, "the PGX file holds more samples than its header says");
-  }
-  return picture;
+Picture read_pgx(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
+  return read_file(source, options.limits);
 }
 
 Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits) {
@@ -69,16 +71,11 @@ Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits) {
     shape.channels.push_back(read_header(stream).shape.channels[0]);
     shape.channels.back().role = Role::other;
   }
-  const bool any_signed = std::ranges::any_of(shape.channels, &Channel::is_signed);
-  int bits = 0;
-  for (const Channel& channel : shape.channels) {
-    bits = std::max(bits, channel.precision + (any_signed && !channel.is_signed ? 1 : 0));
-  }
-  shape.sample_type = integer_type(bits, any_signed);
+  shape.sample_type = narrowest_type(shape.channels);
 
   Picture picture = allocate(shape, limits);
   for (size_t c = 0; c < shape.channels.size(); ++c) {
-    const Picture part = read_pgx(*file_source(pgx_file(set, c)), limits);
+    const Picture part = read_file(*file_source(pgx_file(set, c)), limits);
     const Plane& from = part.view().planes[0];
     const Plane& to = picture.view().planes[c];
     if (from.width != to.width || from.height != to.height) {

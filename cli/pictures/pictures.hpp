@@ -3,29 +3,69 @@
 // Failures are `wavelane::Error`. The path `-` stands for standard input or output.
 #pragma once
 
+#include <bit>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "pictures/annotations.hpp"
 #include "wavelane/wavelane.hpp"
 
 namespace wavelane::pictures {
 
-/// Opens JPEG 2000 in a regular file, or in a pipe, all of which is read into memory.
+/// Opens a regular file, or reads all of a pipe into memory.
+std::shared_ptr<const Source> open_input(const std::filesystem::path& path, const Limits& limits);
+/// Opens JPEG 2000 in the same way.
 Image open_image(const std::filesystem::path& path, const Limits& limits);
 
-/// Whether `source` begins as JPEG 2000 does.
+/// Whether `source` begins as JPEG 2000 does, as JPEG does, or as any format with a header does.
 bool holds_jpeg2000(const Source& source);
+bool holds_jpeg(const Source& source);
+bool holds_picture(const Source& source);
 
-/// Reads a picture, recognised by its bytes; JPEG 2000 is decoded with the default options.
-/// Samples are integers as the file stores them, interleaved if the channels are of one size.
-Picture read_picture(const std::filesystem::path& path);
+/// The content of a file that has no header. Each sample takes 1, 2, 4 or 8 whole bytes.
+struct RawFormat {
+  Channel channel;
+  size_t count = 1;
+  std::endian order = std::endian::little;
+  Layout layout = Layout::interleaved;
+  std::optional<Point> chroma_steps;  ///< For YCbCr.
+  bool alpha = false;                 ///< The last channel is alpha.
+};
 
-/// The same, within `options.limits`, and with `options` for JPEG 2000. Where there is no `o.pgx`,
-/// that name stands for the set `o_0.pgx`, `o_1.pgx`, ..
-Picture read_picture(const std::filesystem::path& path, const DecodeOptions& options);
+struct ReadOptions {
+  Limits limits;
+  std::optional<RawFormat> raw;
+  std::optional<uint32_t> page;  ///< Of a TIFF file, counted from 0.
+  std::optional<int> bits;       ///< The depth of every channel but alpha.
+  bool jpeg_planes = false;      ///< Gives a JPEG file's own Y, Cb and Cr where they show rightly.
+};
+
+/// A picture with all that an encode should carry along.
+struct Input {
+  Picture picture;
+  Shape shape;  ///< The picture's, with the depth that was asked for and a colour space.
+  std::vector<Point> subsampling;
+  Metadata metadata;
+  std::vector<std::string> comments;
+  Notes notes;
+};
+
+/// `decoding` serves for JPEG 2000.
+Input read_input(const std::shared_ptr<const Source>& source, const ReadOptions& options,
+                 const DecodeOptions& decoding);
+/// Where there is no `o.pgx`, that name stands for the set `o_0.pgx`, `o_1.pgx`, ..
+Input read_input(const std::filesystem::path& path, const ReadOptions& options,
+                 const DecodeOptions& decoding);
+
+/// Reads a picture, recognised by its bytes. Samples are integers as the file stores them, and are
+/// interleaved unless it stores planes. `options` give the limits, and serve for JPEG 2000.
+Picture read_picture(const std::filesystem::path& path, const DecodeOptions& options = {});
+
+/// The files that reading `path` opens.
+std::vector<std::filesystem::path> input_files(const std::filesystem::path& path);
 
 enum class FileFormat { png, tiff, pgm, pnm, pam, pgx, npy, raw };
 
@@ -34,7 +74,7 @@ std::optional<FileFormat> format_named(std::string_view extension);
 
 /// Throws, naming what would work, unless `format` can hold the samples of `shape`. Returns a
 /// warning for each thing that it would leave out or assume.
-std::vector<std::string> check_writable(const Shape& shape, FileFormat format);
+Notes check_writable(const Shape& shape, const Annotations& annotations, FileFormat format);
 
 /// The layout from which `format` is quickest to write. Both give the same file.
 Layout best_layout(FileFormat format);
@@ -45,7 +85,7 @@ std::vector<std::filesystem::path> output_files(const std::filesystem::path& pat
 
 /// Writes `picture`, whose samples must be integers, on at most `threads` threads (0 for all
 /// cores). The files appear whole or not at all.
-void write_picture(const Picture& picture, const std::filesystem::path& path, FileFormat format,
-                   int threads = 0);
+void write_picture(const Picture& picture, const Annotations& annotations,
+                   const std::filesystem::path& path, FileFormat format, int threads = 0);
 
 }  // namespace wavelane::pictures

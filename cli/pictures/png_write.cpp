@@ -94,6 +94,13 @@ std::string depth_chunk(const Shape& shape) {
   return all_full ? "" : chunk("tEXt", text(kPngDepthKeyword, '\0', depths));
 }
 
+std::string annotation_chunks(const Annotations& annotations) {
+  // After its keyword, iTXt says that it is not compressed, and has no language or translation.
+  const std::string xmp = text(kPngXmpKeyword, std::string(5, '\0'), annotations.xmp);
+  return text(annotations.exif.empty() ? "" : chunk("eXIf", annotations.exif),
+              annotations.xmp.empty() ? "" : chunk("iTXt", xmp));
+}
+
 /// Rows as their difference from the row above, the cheapest filter that helps.
 std::string filter_rows(RowPacker& packer, uint32_t top, uint32_t bottom) {
   constexpr char kUpFilter = 2;
@@ -166,7 +173,7 @@ void write_bands(const RowPacker& packer, size_t threads, OutputFile& file) {
 
 }  // namespace
 
-void check_png(const Shape& shape, Notes& notes) {
+void check_png(const Shape& shape, const Annotations& annotations, Notes& notes) {
   require_like_sizes(shape, "PNG");
   require_unsigned_16_bits(shape, "PNG");
   require_gray_or_rgb(shape, "PNG");
@@ -190,12 +197,16 @@ void check_png(const Shape& shape, Notes& notes) {
   if (shape.density && !density_suits(*shape.density)) {
     notes.push_back("the resolution is outside the range of PNG, and is left out");
   }
+  if (!annotations.georeference.empty()) {
+    notes.push_back("PNG has no place for the georeferencing; .tif has");
+  }
 }
 
-void write_png(const Picture& picture, int threads, OutputFile& file) {
+void write_png(const Picture& picture, const Annotations& annotations, int threads,
+               OutputFile& file) {
   const Shape& shape = picture.shape();
   file.write(text(kPngSignature, header_chunk(shape), profile_chunk(shape), density_chunk(shape),
-                  depth_chunk(shape)));
+                  depth_chunk(shape), annotation_chunks(annotations)));
   const int bits = container_bits(shape);
   const size_t cores = std::max(1U, std::thread::hardware_concurrency());
   write_bands(RowPacker(picture, {.bits = bits, .opaque = all_ones(bits), .straight_alpha = true}),

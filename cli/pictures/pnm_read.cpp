@@ -113,15 +113,22 @@ Picture read_body(ByteStream& stream, const Header& header, char kind, const Lim
 
 }  // namespace
 
-Picture read_pnm(const Source& source, const Limits& limits) {
+Picture read_pnm(const Source& source, const ReadOptions& options, Extras& extras) {
   ByteStream stream(source);
   const char kind = stream.read_text(2)[1];
   const Header header = kind == '7' ? read_pam_header(stream) : read_pnm_header(stream, kind);
-  Picture picture = read_body(stream, header, kind, limits);
+  Picture picture = read_body(stream, header, kind, options.limits);
   // Further pictures may follow. Anything else means that the header was not what it seemed.
   stream.skip_space();
   if (stream.remaining() != 0 && (stream.remaining() < 2 || stream.get() != 'P')) {
     fail(ErrorKind::invalid, "the file holds more samples than its header says");
+  }
+  if (stream.remaining() != 0) extras.notes.push_back("only the first picture of the file is read");
+  const Channel& channel = picture.shape().channels[0];
+  if (header.highest != highest_value(channel) && !options.bits) {
+    extras.notes.push_back(text("values are kept, but MAXVAL is not: at ", channel.precision,
+                                " bits white is ", highest_value(channel), ", not ",
+                                header.highest));
   }
   return picture;
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "pictures/byte_stream.hpp"
+#include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/pictures.hpp"
 #include "pictures/text.hpp"
@@ -14,13 +15,15 @@ using namespace std::string_view_literals;
 
 struct Reader {
   std::string_view signature;
-  Picture (*read)(const Source&, const Limits&);
+  Picture (*read)(const Source&, const ReadOptions&, Extras&);
 };
 
+constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
+constexpr Reader kRawReader = {"", read_raw};
 constexpr std::array<Reader, 15> kReaders = {{
     {kPngSignature, read_png},
     {kNpySignature, read_npy},
-    {"\xff\xd8\xff", read_jpeg},
+    {kJpegSignature, read_jpeg},
     {"II*\0"sv, read_tiff},
     {"MM\0*"sv, read_tiff},
     {"II+\0"sv, read_tiff},
@@ -40,9 +43,53 @@ std::string first_bytes(const Source& source) {
   return ByteStream(source).read_text(std::min(kLongestSignature, source.size()));
 }
 
+const Reader* reader_for(const Source& source) {
+  const std::string start = first_bytes(source);
+  const auto found = std::ranges::find_if(
+      kReaders, [&](const Reader& reader) { return start.starts_with(reader.signature); });
+  return found == kReaders.end() ? nullptr : &*found;
+}
+
 bool names_pgx_set(const std::filesystem::path& path) {
   return format_named(path.extension().string()) == FileFormat::pgx && !file_id(path) &&
          file_id(pgx_file(path, 0));
+}
+
+/// Channels with no declared meaning are taken as the writers take them.
+void assume_colors(Shape& shape) {
+  if (shape.color_space != ColorSpace::unknown) return;
+  const Colors colors = colors_of(shape);
+  const bool subsampled = colors.count == 3 && !has_like_sizes(shape);
+  shape.color_space = subsampled ? ColorSpace::ycc : colors.space;
+  for (size_t c = 0; c < colors.count; ++c) {
+    if (!is_alpha(shape.channels[c].role)) shape.channels[c].role = Role::color;
+  }
+}
+
+Input make_input(Picture picture, Extras extras, const ReadOptions& options) {
+  Shape shape = picture.shape();
+  assume_colors(shape);
+  for (Channel& channel : shape.channels) {
+    if (options.bits && !is_alpha(channel.role)) channel.precision = *options.bits;
+  }
+  note_orientation(extras.annotations, extras.notes);
+  return {std::move(picture),           std::move(shape),           std::move(extras.subsampling),
+          to_boxes(extras.annotations), std::move(extras.comments), std::move(extras.notes)};
+}
+
+Input decode_input(const Image& image, const ReadOptions& options, const DecodeOptions& decoding) {
+  const Info& info = image.info();
+  Input input = make_input(decode(image, decoding), {.comments = info.comments}, options);
+  input.metadata = {info.xml, info.uuids};
+  // Kakadu's table of layer sizes would be wrong for any other codestream.
+  std::erase_if(input.comments,
+                [](const std::string& comment) { return comment.starts_with("Kdu-Layer-Info"); });
+  return input;
+}
+
+void check_page(const ReadOptions& options, const Reader* reader) {
+  if (options.page.value_or(0) == 0 || (reader != nullptr && reader->read == read_tiff)) return;
+  fail(ErrorKind::unsupported, "--page is for TIFF files, and this is not one");
 }
 
 }  // namespace
@@ -52,22 +99,48 @@ bool holds_jpeg2000(const Source& source) {
   return is_jpeg2000({reinterpret_cast<const uint8_t*>(start.data()), start.size()});
 }
 
+bool holds_jpeg(const Source& source) { return first_bytes(source).starts_with(kJpegSignature); }
+
+bool holds_picture(const Source& source) {
+  return holds_jpeg2000(source) || reader_for(source) != nullptr;
+}
+
 Image open_image(const std::filesystem::path& path, const Limits& limits) {
   return Image::open(open_input(path, limits), limits);
 }
 
-Picture read_picture(const std::filesystem::path& path) { return read_picture(path, {}); }
+Input read_input(const std::shared_ptr<const Source>& source, const ReadOptions& options,
+                 const DecodeOptions& decoding) {
+  if (source->size() == 0) fail(ErrorKind::truncated, "the file is empty");
+  const Reader* const reader = options.raw ? &kRawReader : reader_for(*source);
+  check_page(options, reader);
+  if (reader != nullptr) {
+    Extras extras;
+    Picture picture = reader->read(*source, options, extras);
+    return make_input(std::move(picture), std::move(extras), options);
+  }
+  if (!holds_jpeg2000(*source)) {
+    fail(ErrorKind::invalid, "the file is not JPEG 2000, PNG, TIFF, JPEG, PNM, PAM, PGX or NPY");
+  }
+  return decode_input(Image::open(source, options.limits), options, decoding);
+}
+
+Input read_input(const std::filesystem::path& path, const ReadOptions& options,
+                 const DecodeOptions& decoding) {
+  if (!names_pgx_set(path)) return read_input(open_input(path, options.limits), options, decoding);
+  check_page(options, nullptr);
+  return make_input(read_pgx_set(path, options.limits), {}, options);
+}
 
 Picture read_picture(const std::filesystem::path& path, const DecodeOptions& options) {
-  if (names_pgx_set(path)) return read_pgx_set(path, options.limits);
-  const std::shared_ptr<const Source> source = open_input(path, options.limits);
-  if (source->size() == 0) fail(ErrorKind::truncated, "the file is empty");
-  if (holds_jpeg2000(*source)) return decode(Image::open(source, options.limits), options);
-  const std::string start = first_bytes(*source);
-  for (const Reader& reader : kReaders) {
-    if (start.starts_with(reader.signature)) return reader.read(*source, options.limits);
-  }
-  fail(ErrorKind::invalid, "the file is not JPEG 2000, PNG, TIFF, JPEG, PNM, PAM, PGX or NPY");
+  return read_input(path, {.limits = options.limits}, options).picture;
+}
+
+std::vector<std::filesystem::path> input_files(const std::filesystem::path& path) {
+  if (!names_pgx_set(path)) return {path};
+  std::vector<std::filesystem::path> files;
+  while (file_id(pgx_file(path, files.size()))) files.push_back(pgx_file(path, files.size()));
+  return files;
 }
 
 }  // namespace wavelane::pictures

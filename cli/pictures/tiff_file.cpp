@@ -34,12 +34,20 @@ TiffFile::TiffFile(const Source& source) : source_(source) {
     TIFFSetWarningHandler(on_warning);
   });
   first_error = {};
+  // No mapping, and no chopping of long strips into many small reads.
   tiff_.reset(TIFFClientOpen(
-      "TIFF", "rm", this, on_read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; }, on_seek,
-      [](thandle_t) { return 0; },
+      "TIFF", "rmc", this, on_read, [](thandle_t, void*, tmsize_t) { return tmsize_t{-1}; },
+      on_seek, [](thandle_t) { return 0; },
       [](thandle_t self) { return toff_t{static_cast<TiffFile*>(self)->source_.size()}; }, nullptr,
       nullptr));
   if (!tiff_) fail_to_read();
+}
+
+void TiffFile::turn_to(uint32_t page) const {
+  const uint32_t pages = page_count();
+  if (page >= pages)
+    fail(ErrorKind::invalid, "there is no page ", page, ": the last is ", pages - 1);
+  if (TIFFSetDirectory(handle(), page) == 0) fail_to_read();
 }
 
 void TiffFile::read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint8_t> out) const {

@@ -1,4 +1,4 @@
-// The first picture of a TIFF file, opened with libtiff over a source.
+// A TIFF file, opened with libtiff over a source.
 #pragma once
 
 #include <tiffio.h>
@@ -18,6 +18,10 @@ class TiffFile {
   TiffFile& operator=(const TiffFile&) = delete;
 
   TIFF* handle() const { return tiff_.get(); }
+
+  uint32_t page_count() const { return TIFFNumberOfDirectories(handle()); }
+  /// Makes `page` the one that is read, in place of the first.
+  void turn_to(uint32_t page) const;
 
   /// `T` must be the type that libtiff documents for `tag`.
   template <class T>

@@ -8,6 +8,7 @@
 #include "pictures/byte_stream.hpp"
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
+#include "pictures/georeference.hpp"
 #include "pictures/rows.hpp"
 #include "pictures/text.hpp"
 #include "pictures/tiff_file.hpp"
@@ -98,6 +99,38 @@ void read_metadata(const TiffFile& file, Shape& shape) {
   if (unit != RESUNIT_NONE && density.x > 0 && density.y > 0) shape.density = density;
 }
 
+void read_annotations(const TiffFile& file, const Source& source, const Limits& limits,
+                      Extras& extras) {
+  constexpr std::array<std::pair<uint16_t, std::string_view>, 6> kLeftOut = {{
+      {TIFFTAG_IMAGEDESCRIPTION, "description"},
+      {TIFFTAG_EXIFIFD, "camera data"},
+      {TIFFTAG_GPSIFD, "GPS data"},
+      {TIFFTAG_RICHTIFFIPTC, "IPTC data"},
+      {42112, "GDAL metadata"},
+      {50844, "RPC model"},
+  }};
+  const auto read = [&](std::span<const uint16_t> tags) {
+    return TiffDirectory::read(source, tags, limits, TIFFCurrentDirOffset(file.handle()));
+  };
+  const auto read_one = [&](uint16_t tag) { return std::string(read({&tag, 1}).bytes(tag)); };
+  extras.annotations.xmp = read_one(TIFFTAG_XMLPACKET);
+  extras.annotations.georeference = to_geojp2(read(kGeoTags));
+  TiffDirectory described = read(kDescriptiveTags);
+  if (file.field<uint16_t>(TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT) {
+    described.remove(TIFFTAG_ORIENTATION);
+  }
+  if (!described.empty()) extras.annotations.exif = described.serialize<uint32_t>();
+
+  std::string lost;
+  for (const auto& [tag, what] : kLeftOut) {
+    const std::string value = read_one(tag);
+    // tifffile describes every picture by its shape.
+    if (value.empty() || value.starts_with("{\"shape\"")) continue;
+    lost += text(lost.empty() ? "" : ", ", what);
+  }
+  if (!lost.empty()) extras.notes.push_back(text("these TIFF tags are left out: ", lost));
+}
+
 /// Narrows the channels whose highest value, by the tags, is that of a smaller depth.
 void read_depths(const TiffFile& file, Shape& shape) {
   TIFFSetField(file.handle(), TIFFTAG_PERSAMPLE, PERSAMPLE_MULTI);
@@ -164,6 +197,12 @@ void unpack(std::span<const uint8_t> block, size_t row_size, size_t first, size_
   });
 }
 
+/// Whether libtiff gives samples just as a picture holds them.
+bool needs_no_unpacking(const Stored& stored, const Shape& shape) {
+  return stored.channel.precision == bits_in(shape.sample_type) && flip_mask(stored, 0) == 0 &&
+         flip_mask(stored, 1) == 0;
+}
+
 Picture read_samples(const TiffFile& file, const Stored& stored, const Shape& shape,
                      const Limits& limits) {
   const uint32_t width = stored.channel.width;
@@ -177,22 +216,33 @@ Picture read_samples(const TiffFile& file, const Stored& stored, const Shape& sh
   const size_t step = planar ? 1 : stored.count;
   const uint64_t row_size = (block_width * step * stored.channel.precision + 7) / 8;
   const uint64_t block_rows = std::min<uint64_t>(block_height, height);
+  const bool as_stored = needs_no_unpacking(stored, shape);
 
-  Picture picture = allocate(shape, limits);
+  Picture picture = allocate(shape, limits, planar ? Layout::planar : Layout::interleaved);
   require_memory(std::min(row_size, UINT64_MAX / block_rows) * block_rows, "a TIFF tile", limits);
   std::vector<uint8_t> block;
   for (size_t first = 0; first < stored.count; first += step) {
     for (uint64_t y = 0; y < height; y += block_height) {
       for (uint64_t x = 0; x < width; x += block_width) {
-        const uint64_t rows = std::min(block_height, height - y);
-        block.resize(rows * row_size);
+        const auto part = [&](size_t channel) {
+          Plane plane = picture.view().planes[channel];
+          plane.data = plane.at(x, y);
+          plane.width = std::min(block_width, width - x);
+          plane.height = std::min(block_height, height - y);
+          return plane;
+        };
+        const Plane lead = part(first);
+        if (as_stored && block_width == width) {
+          file.read_block(x, y, first, {static_cast<uint8_t*>(lead.data), lead.height * row_size});
+          continue;
+        }
+        block.resize(lead.height * row_size);
         file.read_block(x, y, first, block);
-        for (size_t c = first; c < first + step; ++c) {
-          Plane part = picture.view().planes[c];
-          part.data = part.at(x, y);
-          part.width = std::min(block_width, width - x);
-          part.height = rows;
-          unpack(block, row_size, c - first, step, stored.channel, flip_mask(stored, c), part);
+        for (uint32_t row = 0; as_stored && row < lead.height; ++row) {
+          std::memcpy(lead.at(0, row), &block[row * row_size], lead.width * lead.sample_stride);
+        }
+        for (size_t c = first; !as_stored && c < first + step; ++c) {
+          unpack(block, row_size, c - first, step, stored.channel, flip_mask(stored, c), part(c));
         }
       }
     }
@@ -206,11 +256,14 @@ Picture read_palette_picture(const TiffFile& file, const Stored& stored, const L
       TIFFGetField(file.handle(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0) {
     fail(ErrorKind::unsupported, "a TIFF palette needs one unsigned channel and a colour map");
   }
-  // The map has 16 bits, but nearly always holds 8-bit colours, times 256 or 257.
-  const bool narrow = std::ranges::all_of(map, [&](const uint16_t* colors) {
-    return std::all_of(colors, colors + (1 << stored.channel.precision),
-                       [](uint16_t color) { return color % 256 == 0 || color % 257 == 0; });
-  });
+  const auto all_colors = [&](auto test) {
+    return std::ranges::all_of(map, [&](const uint16_t* colors) {
+      return std::all_of(colors, colors + (1 << stored.channel.precision), test);
+    });
+  };
+  // The map has 16 bits, but nearly always holds 8-bit colours, times 256, 257 or, of old, 1.
+  const bool scaled = all_colors([](int color) { return color % 256 == 0 || color % 257 == 0; });
+  const bool narrow = scaled || all_colors([](int color) { return color < 256; });
   const Picture indices = read_samples(file, stored, shape_of(file, stored, false), limits);
   Shape shape = uniform_shape({stored.channel.width, stored.channel.height, narrow ? 8 : 16},
                               map.size(), ColorSpace::rgb);
@@ -222,7 +275,7 @@ Picture read_palette_picture(const TiffFile& file, const Stored& stored, const L
     for (uint32_t y = 0; y < stored.channel.height; ++y) {
       load_row(indices.view().planes[0], y, row);
       for (const uint16_t index : row) {
-        for (const uint16_t* colors : map) *out++ = T(colors[index] >> (narrow ? 8 : 0));
+        for (const uint16_t* colors : map) *out++ = T(colors[index] >> (scaled ? 8 : 0));
       }
     }
   });
@@ -231,8 +284,16 @@ Picture read_palette_picture(const TiffFile& file, const Stored& stored, const L
 
 }  // namespace
 
-Picture read_tiff(const Source& source, const Limits& limits) {
+Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extras) {
+  const Limits& limits = options.limits;
   const TiffFile file(source);
+  if (options.page) {
+    file.turn_to(*options.page);
+  } else if (TIFFLastDirectory(file.handle()) == 0) {
+    extras.notes.push_back(text("the file has further pages or overviews, and only the first is ",
+                                "read; --page picks another"));
+  }
+  read_annotations(file, source, limits, extras);
   const Stored stored = read_stored(file);
   if (stored.photometric == PHOTOMETRIC_PALETTE) return read_palette_picture(file, stored, limits);
   // The tags that record a depth are mere statistics to other writers, and are often stale.

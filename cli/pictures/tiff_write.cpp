@@ -6,82 +6,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <map>
 
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
+#include "pictures/georeference.hpp"
 #include "pictures/rows.hpp"
-#include "pictures/text.hpp"
+#include "pictures/tiff_directory.hpp"
 
 namespace wavelane::pictures {
 namespace {
-
-template <class T>
-void append(std::string& bytes, T value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-/// The tags of one picture, and the bytes of the file up to its samples.
-class Directory {
- public:
-  /// Adds one value to `tag`. A rational is two values of `T`.
-  template <class T>
-  void add(uint16_t tag, TIFFDataType type, T value) {
-    Field& field = fields_[tag];
-    field.type = type;
-    ++field.count;
-    append(field.bytes, value);
-  }
-  void add_short(uint16_t tag, uint64_t value) { add(tag, TIFF_SHORT, uint16_t(value)); }
-  void add_long(uint16_t tag, uint64_t value) { add(tag, TIFF_LONG, uint32_t(value)); }
-
-  void add_rational(uint16_t tag, TIFFDataType type, double value) {
-    int32_t denominator = 1'000'000'000;
-    while (denominator > 1 && std::abs(value) * denominator > INT32_MAX) denominator /= 10;
-    const double numerator = std::clamp<double>(value * denominator, INT32_MIN, INT32_MAX);
-    add(tag, type, std::array{int32_t(std::lround(numerator)), denominator});
-  }
-
-  /// `Offset` is `uint32_t` for classic TIFF and `uint64_t` for BigTIFF.
-  template <class Offset>
-  std::string serialize() const {
-    constexpr bool kBig = sizeof(Offset) == 8;
-    using Count = std::conditional_t<kBig, uint64_t, uint16_t>;
-    std::string out = std::endian::native == std::endian::little ? "II" : "MM";
-    append<uint16_t>(out, kBig ? TIFF_VERSION_BIG : TIFF_VERSION_CLASSIC);
-    if (kBig) append(out, std::array<uint16_t, 2>{sizeof(Offset), 0});
-    append<Offset>(out, out.size() + sizeof(Offset));
-    append<Count>(out, fields_.size());
-
-    // Values too long for their entry follow the directory, each from an even offset.
-    const size_t values_start =
-        out.size() + fields_.size() * (4 + 2 * sizeof(Offset)) + sizeof(Offset);
-    std::string values;
-    for (const auto& [tag, field] : fields_) {
-      append(out, std::array<uint16_t, 2>{tag, field.type});
-      append<Offset>(out, field.count);
-      if (field.bytes.size() <= sizeof(Offset)) {
-        out.append(field.bytes).append(sizeof(Offset) - field.bytes.size(), '\0');
-      } else {
-        append<Offset>(out, values_start + values.size());
-        values.append(field.bytes).append(field.bytes.size() % 2, '\0');
-      }
-    }
-    append<Offset>(out, 0);  // No further directory.
-    out += values;
-    out.resize((out.size() + 7) / 8 * 8);  // Aligned samples can be mapped as an array.
-    return out;
-  }
-
- private:
-  struct Field {
-    uint16_t type = 0;
-    uint64_t count = 0;
-    std::string bytes;
-  };
-  std::map<uint16_t, Field> fields_;  // The format wants them in rising order.
-};
 
 uint64_t opaque_value(const Shape& shape) {
   return highest_value(
@@ -99,7 +32,7 @@ std::vector<Channel> stored_channels(const Shape& shape) {
   return channels;
 }
 
-void add_depths(const Shape& shape, Directory& directory) {
+void add_depths(const Shape& shape, TiffDirectory& directory) {
   const std::vector<Channel> channels = stored_channels(shape);
   const int bits = container_bits(shape);
   const bool with_sign = is_signed(shape.sample_type);
@@ -125,7 +58,7 @@ void add_depths(const Shape& shape, Directory& directory) {
   }
 }
 
-void add_lab(const Shape& shape, Directory& directory) {
+void add_lab(const Shape& shape, TiffDirectory& directory) {
   const auto colors = std::span(shape.channels).first(3);
   const LabRanges& lab = shape.lab;
   if (shape.sample_type == SampleType::u8 && lab.range == kIccLab.range &&
@@ -143,7 +76,7 @@ void add_lab(const Shape& shape, Directory& directory) {
   }
 }
 
-void add_ycc(const Shape& shape, Directory& directory) {
+void add_ycc(const Shape& shape, TiffDirectory& directory) {
   directory.add_short(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
   directory.add_short(TIFFTAG_YCBCRSUBSAMPLING, 1);
   directory.add_short(TIFFTAG_YCBCRSUBSAMPLING, 1);
@@ -156,7 +89,7 @@ void add_ycc(const Shape& shape, Directory& directory) {
   }
 }
 
-void add_colors(const Shape& shape, Directory& directory) {
+void add_colors(const Shape& shape, TiffDirectory& directory) {
   const Colors colors = colors_of(shape);
   switch (colors.space) {
     case ColorSpace::lab: add_lab(shape, directory); break;
@@ -174,8 +107,10 @@ void add_colors(const Shape& shape, Directory& directory) {
     directory.add(TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, byte);
 }
 
-Directory describe(const Shape& shape) {
-  Directory directory;
+TiffDirectory describe(const Shape& shape, const Annotations& annotations) {
+  TiffDirectory directory = TiffDirectory::read(annotations.exif, kDescriptiveTags);
+  directory.merge(TiffDirectory::read(annotations.georeference, kGeoTags));
+  directory.add_bytes(TIFFTAG_XMLPACKET, TIFF_BYTE, annotations.xmp);
   directory.add_long(TIFFTAG_IMAGEWIDTH, shape.channels[0].width);
   directory.add_long(TIFFTAG_IMAGELENGTH, shape.channels[0].height);
   directory.add_short(TIFFTAG_SAMPLESPERPIXEL, shape.channels.size());
@@ -192,13 +127,13 @@ Directory describe(const Shape& shape) {
 
 /// All that comes before the rows.
 template <class Offset>
-std::string preamble(const Directory& description, const RowPacker& rows) {
+std::string preamble(const TiffDirectory& description, const RowPacker& rows) {
   constexpr uint64_t kStripSize = uint64_t{256} << 10;
   constexpr TIFFDataType kType = sizeof(Offset) == 8 ? TIFF_LONG8 : TIFF_LONG;
   const uint64_t row_size = rows.row_size();
   const uint64_t strip_rows = std::clamp<uint64_t>(kStripSize / row_size, 1, rows.height());
   const auto with_rows_at = [&](uint64_t start) {
-    Directory directory = description;
+    TiffDirectory directory = description;
     directory.add_long(TIFFTAG_ROWSPERSTRIP, strip_rows);
     for (uint64_t y = 0; y < rows.height(); y += strip_rows) {
       directory.add(TIFFTAG_STRIPOFFSETS, kType, Offset(start + y * row_size));
@@ -213,19 +148,23 @@ std::string preamble(const Directory& description, const RowPacker& rows) {
 
 }  // namespace
 
-void check_tiff(const Shape& shape, Notes& notes) {
+void check_tiff(const Shape& shape, const Annotations& annotations, Notes& notes) {
   require_like_sizes(shape, "TIFF");
   if (colors_of(shape).space == ColorSpace::lab && shape.lab.illuminant != kIccLab.illuminant) {
     notes.push_back("the CIELab illuminant is not D50, which readers of the TIFF will assume");
   }
+  constexpr std::array<uint16_t, 2> kNested = {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD};
+  if (!TiffDirectory::read(annotations.exif, kNested).empty()) {
+    notes.push_back("the camera and GPS parts of the Exif data are left out; .png keeps them");
+  }
 }
 
-void write_tiff(const Picture& picture, OutputFile& file) {
+void write_tiff(const Picture& picture, const Annotations& annotations, OutputFile& file) {
   const Shape& shape = picture.shape();
   const Storage storage{
       .bits = container_bits(shape), .order = std::endian::native, .opaque = opaque_value(shape)};
   const RowPacker rows(picture, storage);
-  const Directory description = describe(shape);
+  const TiffDirectory description = describe(shape, annotations);
   const std::string classic = preamble<uint32_t>(description, rows);
   const bool fits = classic.size() + uint64_t{rows.height()} * rows.row_size() <= UINT32_MAX;
   file.write(fits ? classic : preamble<uint64_t>(description, rows));

@@ -6,7 +6,6 @@
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/pictures.hpp"
-#include "pictures/rows.hpp"
 #include "pictures/text.hpp"
 
 namespace wavelane::pictures {
@@ -27,14 +26,23 @@ constexpr std::array<std::pair<std::string_view, FileFormat>, 10> kExtensions = 
     {"raw", FileFormat::raw},
 }};
 
+/// Each holds a descriptor, of which a process may have few.
+constexpr size_t kMostUnnamedFiles = 64;
+
 bool is_empty(const Channel& channel) { return channel.width == 0 || channel.height == 0; }
 
-void note_lost_metadata(const Shape& shape, Notes& notes) {
-  const bool profile = !shape.icc_profile.empty();
-  if (!profile && !shape.density) return;
-  notes.push_back(text("the output format has no place for the ", profile ? "ICC profile" : "",
-                       profile && shape.density ? " or the " : "",
-                       shape.density ? "resolution" : "", "; .tif has"));
+void note_lost_metadata(const Shape& shape, const Annotations& annotations, Notes& notes) {
+  std::string lost;
+  const auto list = [&](bool present, std::string_view what) {
+    if (present) lost += text(lost.empty() ? "the " : " or the ", what);
+  };
+  list(!shape.icc_profile.empty(), "ICC profile");
+  list(shape.density.has_value(), "resolution");
+  list(!annotations.xmp.empty(), "XMP");
+  list(!annotations.exif.empty(), "Exif data");
+  list(!annotations.georeference.empty(), "georeferencing");
+  if (!lost.empty())
+    notes.push_back(text("the output format has no place for ", lost, "; .tif has"));
 }
 
 }  // namespace
@@ -48,14 +56,14 @@ std::optional<FileFormat> format_named(std::string_view extension) {
   return std::nullopt;
 }
 
-std::vector<std::string> check_writable(const Shape& shape, FileFormat format) {
+Notes check_writable(const Shape& shape, const Annotations& annotations, FileFormat format) {
   if (std::ranges::all_of(shape.channels, is_empty)) {
     fail(ErrorKind::invalid, "the picture would have no pixels; widen --region or lower --reduce");
   }
   Notes notes;
   switch (format) {
-    case FileFormat::png: check_png(shape, notes); return notes;
-    case FileFormat::tiff: check_tiff(shape, notes); return notes;
+    case FileFormat::png: check_png(shape, annotations, notes); return notes;
+    case FileFormat::tiff: check_tiff(shape, annotations, notes); return notes;
     case FileFormat::pgm: check_pgm(shape); break;
     case FileFormat::pnm: check_pnm(shape); break;
     case FileFormat::pam: check_pam(shape); break;
@@ -63,7 +71,7 @@ std::vector<std::string> check_writable(const Shape& shape, FileFormat format) {
     case FileFormat::pgx:
     case FileFormat::raw: break;
   }
-  note_lost_metadata(shape, notes);
+  note_lost_metadata(shape, annotations, notes);
   return notes;
 }
 
@@ -83,27 +91,18 @@ std::vector<fs::path> output_files(const fs::path& path, FileFormat format, cons
   return files;
 }
 
-void write_raw(const Picture& picture, OutputFile& file) {
-  const Shape& shape = picture.shape();
-  Storage storage{.bits = bits_in(shape.sample_type), .order = std::endian::little};
-  if (has_like_sizes(shape)) return write_rows(picture, storage, file);
-  for (size_t c = 0; c < shape.channels.size(); ++c) {
-    storage.channel = c;
-    write_rows(picture, storage, file);
-  }
-}
-
-void write_picture(const Picture& picture, const fs::path& path, FileFormat format, int threads) {
+void write_picture(const Picture& picture, const Annotations& annotations, const fs::path& path,
+                   FileFormat format, int threads) {
   if (picture.shape().sample_type == SampleType::f32) {
     fail(ErrorKind::unsupported, "floating-point samples cannot be written");
   }
-  check_writable(picture.shape(), format);
+  check_writable(picture.shape(), annotations, format);
   std::deque<OutputFile> files;
   for (const fs::path& file_path : output_files(path, format, picture.shape())) {
     OutputFile& file = files.emplace_back(file_path);
     switch (format) {
-      case FileFormat::png: write_png(picture, threads, file); break;
-      case FileFormat::tiff: write_tiff(picture, file); break;
+      case FileFormat::png: write_png(picture, annotations, threads, file); break;
+      case FileFormat::tiff: write_tiff(picture, annotations, file); break;
       case FileFormat::pgm:
       case FileFormat::pnm: write_pnm(picture, file); break;
       case FileFormat::pam: write_pam(picture, file); break;
@@ -112,6 +111,7 @@ void write_picture(const Picture& picture, const fs::path& path, FileFormat form
       case FileFormat::raw: write_raw(picture, file); break;
     }
     file.close();
+    if (files.size() > kMostUnnamedFiles) file.release_descriptor();
   }
   for (OutputFile& file : files) file.commit();
 }
