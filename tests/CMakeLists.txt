@@ -20,6 +20,11 @@ target_link_libraries(wavelane_kernel_tests
   PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
 add_test(NAME kernels COMMAND wavelane_kernel_tests)
 
+add_executable(wavelane_analysis_tests kernels/analysis_case.cpp kernels/analysis_test.cpp)
+target_link_libraries(wavelane_analysis_tests
+  PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
+add_test(NAME analysis COMMAND wavelane_analysis_tests)
+
 add_executable(wavelane_corpus_tests
   corpus/corpus.cpp corpus/conformance_test.cpp corpus/field_test.cpp)
 target_compile_definitions(wavelane_corpus_tests

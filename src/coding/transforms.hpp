@@ -11,6 +11,9 @@ constexpr float kGamma = 0.882911075530934F;
 constexpr float kDelta = 0.443506852043971F;
 constexpr float kLowGain = 1.230174104914001F;  ///< K. The high band's gain is its inverse.
 
+constexpr float kRedToLuma = 0.299F;
+constexpr float kGreenToLuma = 0.587F;
+constexpr float kBlueToLuma = 0.114F;
 constexpr float kCrToRed = 1.402F;
 constexpr float kCbToGreen = 0.344136F;
 constexpr float kCrToGreen = 0.714136F;

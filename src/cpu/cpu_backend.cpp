@@ -2,8 +2,11 @@
 #include "cpu/cpu_backend.hpp"
 
 #include "base/thread_pool.hpp"
+#include "cpu/analysis.hpp"
+#include "cpu/channel_groups.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/scheduler.hpp"
+#include "cpu/surveyor.hpp"
 
 namespace wavelane {
 namespace {
@@ -11,6 +14,10 @@ namespace {
 // Waking a thread takes about as long as the fastest coder takes for this many samples.
 constexpr uint64_t kSamplesPerThread = 1 << 15;
 constexpr Partition kRenderParts{11, 5};
+
+int useful_threads(uint64_t samples, int threads) {
+  return int(std::clamp<uint64_t>(samples / kSamplesPerThread, 1, threads));
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -20,8 +27,7 @@ class CpuBackend final : public Backend {
 
   void decode(const DecodeJob& job) override {
     const Plan& plan = job.plan;
-    const int threads =
-        int(std::clamp<uint64_t>(plan.sample_count() / kSamplesPerThread, 1, job.threads));
+    const int threads = useful_threads(plan.sample_count(), job.threads);
     if (plan.is_direct())
       return decode_components(job, plan.component_planes(job.out), isa_, threads);
 
@@ -45,7 +51,31 @@ class CpuBackend final : public Backend {
     });
   }
 
+  void encode(const EncodeJob& job) override {
+    job.image.stores.clear();
+    analyse(job, isa_, threads_for(job), BlockUse::coding, [&] {
+      const bool ht = (job.image.tiles[0].layout.components[0].coding->style & kHt) != 0;
+      const PerIsa<EncoderMaker>& makers = ht ? kHtEncoders : kClassicEncoders;
+      return makers[size_t(isa_)](job.image.stores.emplace_back(job.pool, job.budget), job.pool,
+                                  job.budget);
+    });
+  }
+
+  void survey(const EncodeJob& job, Survey& out) override {
+    std::deque<Survey> parts;
+    analyse(job, isa_, threads_for(job), BlockUse::survey,
+            [&] { return kSurveyors[size_t(isa_)](parts.emplace_back()); });
+    out = {};
+    for (const Survey& part : parts) {
+      for (size_t bin = 0; bin < out.counts.size(); ++bin) out.counts[bin] += part.counts[bin];
+    }
+  }
+
  private:
+  static int threads_for(const EncodeJob& job) {
+    return useful_threads(sample_count(job.in), job.threads);
+  }
+
   Isa isa_;
 };
 

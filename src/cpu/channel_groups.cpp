@@ -1,0 +1,83 @@
+// Groups the encoder's channels, and finds the samples that are at fault.
+#include "cpu/channel_groups.hpp"
+
+#include "cpu/slab.hpp"
+
+namespace wavelane {
+namespace {
+
+template <class In>
+void check_range(const Plane& plane, const Component& format, size_t channel) {
+  const SampleRange range(format.precision, format.is_signed);
+  for (uint32_t y = 0; y < plane.height; ++y) {
+    for (uint32_t x = 0; x < plane.width; ++x) {
+      const In value = *reinterpret_cast<const In*>(plane.at(x, y));
+      if (holds(range, value)) continue;
+      fail(ErrorKind::invalid, "channel ", channel, " has the value ", value, " at (", x, ", ", y,
+           "), but its ", format.precision, "-bit samples range from ", range.lowest + range.offset,
+           " to ", range.highest + range.offset);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ChannelGroup> group_channels(const EncodeJob& job) {
+  const CodedTile& tile = job.image.tiles.front();
+  const std::vector<TileComponent>& components = tile.layout.components;
+  const bool color_transform = job.image.params_of(tile).tile().color_transform;
+  const auto joins = [&](const ChannelGroup& group, uint32_t c) {
+    const TileComponent& first = components[group.first];
+    return group.count < kMostInGroup && components[c].coding == first.coding &&
+           components[c].format.step_x == first.format.step_x &&
+           components[c].format.step_y == first.format.step_y &&
+           share_pixels(job.in.planes[group.first], job.in.planes[c]);
+  };
+
+  std::vector<ChannelGroup> groups;
+  for (uint32_t c = 0; c < components.size(); ++c) {
+    const SampleType type = job.in.planes[c].type;
+    if (type == SampleType::f32) {
+      fail(ErrorKind::unsupported, "channel ", c, " holds floats; only integers can be encoded");
+    }
+    const bool transformed = color_transform && c < 3;
+    const bool reversible = components[c].coding->reversible;
+    if (c == 0 || !(transformed || joins(groups.back(), c))) {
+      groups.push_back({c, 0, transformed, reversible});
+    }
+    ChannelGroup& group = groups.back();
+    ++group.count;
+    // The RCT's differences take one more bit. Vectors of pixels are widened, never narrowed.
+    const uint8_t exact = lifting_size(components[c].format.precision + (transformed ? 1 : 0));
+    const uint8_t size = std::max<uint8_t>(exact, size_of(type) == 4 ? 4 : 2);
+    group.sample_size = reversible ? std::max(group.sample_size, size) : sizeof(float);
+  }
+  return groups;
+}
+
+bool share_pixels(const Plane& a, const Plane& b) {
+  const auto [low, high] = std::minmax({uintptr_t(a.data), uintptr_t(b.data)});
+  return size_of(a.type) == size_of(b.type) && a.sample_stride == b.sample_stride &&
+         a.row_stride == b.row_stride && std::cmp_less(high - low, a.sample_stride);
+}
+
+uint64_t sample_count(const ImageView& view) {
+  uint64_t count = 0;
+  for (const Plane& plane : view.planes) {
+    count = saturating_add(count, uint64_t{plane.width} * plane.height);
+  }
+  return count;
+}
+
+void report_bad_sample(const EncodeJob& job) {
+  for (size_t c = 0; c < job.in.planes.size(); ++c) {
+    visit(job.in.planes[c].type, [&]<class In>(In) {
+      if constexpr (std::is_integral_v<In>) {
+        check_range<In>(job.in.planes[c], job.image.spec.size.components[c], c);
+      }
+    });
+  }
+  fail(ErrorKind::invalid, "the picture changed while it was being encoded");
+}
+
+}  // namespace wavelane
