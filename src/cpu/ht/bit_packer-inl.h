@@ -27,7 +27,7 @@ struct Fields {
 
 template <class T>
 WL_INLINE Fields<T> concatenate(Fields<T> first, Fields<T> second) {
-  return {first.bits | second.bits << first.lengths, first.lengths + second.lengths};
+  return {first.bits | shift_left(second.bits, first.lengths), first.lengths + second.lengths};
 }
 
 /// Concatenates each even lane and the next.
@@ -40,6 +40,15 @@ WL_INLINE Fields<Wide> join_lanes(Fields<T> fields) {
   const auto lengths = hn::BitCast(d, fields.lengths);
   return concatenate<Wide>({bits & low, lengths & low},
                            {hn::ShiftRight<kBits>(bits), hn::ShiftRight<kBits>(lengths)});
+}
+
+template <class T>
+WL_INLINE Fields<uint64_t> join_fully(Fields<T> fields) {
+  if constexpr (sizeof(T) == 8) {
+    return fields;
+  } else {
+    return join_fully(join_lanes(fields));
+  }
 }
 
 /// Gives a writer that has had nothing yet `count` plain bits. Between two stuffed bits, the output

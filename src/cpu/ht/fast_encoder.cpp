@@ -80,9 +80,13 @@ class FastEncoder final : public HtEncoder {
 
   void clean_up(const BlockInput& block, int shift, int bits, CleanupStreams& streams) override {
     if (block.size == 8) return HtEncoder::clean_up(block, shift, bits, streams);
-    if (block.size == 2) return cleanup_.run<uint16_t, uint16_t>(block, shift, bits, streams);
-    if (bits < 16) return cleanup_.run<uint32_t, uint16_t>(block, shift, bits, streams);
-    cleanup_.run<uint32_t, uint32_t>(block, shift, bits, streams);
+    if (block.size == 2) {
+      if (bits < 8) return cleanup_.run<uint16_t, uint8_t>(block, shift, streams);
+      return cleanup_.run<uint16_t, uint16_t>(block, shift, streams);
+    }
+    if (bits < 8) return cleanup_.run<uint32_t, uint8_t>(block, shift, streams);
+    if (bits < 16) return cleanup_.run<uint32_t, uint16_t>(block, shift, streams);
+    cleanup_.run<uint32_t, uint32_t>(block, shift, streams);
   }
 
   void refine(const BlockInput& block, int shift, ForwardWriter& sigprop,
