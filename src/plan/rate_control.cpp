@@ -15,9 +15,11 @@ double env(const char* n, double d) {
   const char* v = getenv(n);
   return v ? atof(v) : d;
 }
-/// How much finer than the target's grain classic blocks are coded, and the least that will do.
-const double kClassicMargin = env("MARGIN", 1.6);
-const double kLeastClassicMargin = env("LEAST", 1.25);
+/// How much finer than the target's grain classic blocks are coded. Between these bounds the cut
+/// falls near the end of a plane, which was measured to be up to 0.3 dB better than elsewhere.
+const double kClassicMargin = env("MARGIN", 1.25);
+constexpr double kLeastClassicMargin = 1.06;
+constexpr double kMostClassicMargin = 1.45;
 /// The shares of a byte target, and of an error target, by which an HT image may miss or pass it.
 constexpr double kByteTolerance = 0.003;
 constexpr double kErrorTolerance = 0.012;
@@ -170,11 +172,14 @@ class RateControl {
   }
 
   // Absent if `last` will do.
-  std::optional<double> revise_classic(const RateModel& model, const Attempt& last) const {
+  std::optional<double> revise_classic(const RateModel& model, const Attempt& last,
+                                       bool first) const {
     const double meets = foretell(model, &last);
-    if (last.grain > finest_ && (last.all_passes || last.grain > meets / kLeastClassicMargin)) {
-      return std::min(meets, last.grain) / kClassicMargin;
-    }
+    const bool too_coarse = last.all_passes || meets < kLeastClassicMargin * last.grain;
+    if (too_coarse && last.grain > finest_)
+      return std::min(meets, kLeastClassicMargin * last.grain) / kClassicMargin;
+    if (first && !coding_.reversible && meets > kMostClassicMargin * last.grain)
+      return meets / kClassicMargin;
     // A small picture has few passes to fill a cap with, but other steps give other passes.
     if (fills(last) || last.all_passes || coding_.reversible || plan_.component_cap)
       return std::nullopt;
@@ -205,7 +210,7 @@ class RateControl {
     Attempt best = last;
     for (int count = 1; count < kMostAttempts; ++count) {
       const std::optional<double> grain =
-          is_ht() ? revise_ht(model, last) : revise_classic(model, last);
+          is_ht() ? revise_ht(model, last) : revise_classic(model, last, count == 1);
       const bool hopeless = last.layers.back().bytes > goals_.back().bytes.value_or(UINT64_MAX);
       if (!grain || hopeless || std::max(finest_, *grain) == last.grain) break;
       last = attempt(std::max(finest_, *grain));
