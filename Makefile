@@ -3,7 +3,7 @@
 #   make                                  the command in build/bin and the libraries in build/lib
 #   make demo                             also decodes the sample picture to build/demo.png
 #   make test                             builds and runs the tests
-#   make bench [PEERS=prefix] [ARGS=...]  times the decoder beside the installed peers
+#   make bench [PEERS=prefix] [ARGS=...]  times Wavelane beside the installed peers
 #   make install [PREFIX=/usr/local]      honours DESTDIR
 #   make clean
 

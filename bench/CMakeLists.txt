@@ -4,8 +4,8 @@ set(WAVELANE_PEERS "" CACHE STRING "Prefixes that are searched for peers, and fo
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 add_executable(wavelane_bench
-  contenders.cpp isolate.cpp main.cpp measure.cpp samples.cpp table.cpp workloads.cpp
-  codecs/wavelane_cpu.cpp)
+  contenders.cpp isolate.cpp main.cpp measure.cpp measure_writing.cpp orders.cpp outputs.cpp
+  race.cpp samples.cpp table.cpp workloads.cpp codecs/wavelane_cpu.cpp ../cli/difference.cpp)
 target_include_directories(wavelane_bench PRIVATE .)
 target_link_libraries(wavelane_bench PRIVATE wavelane_pictures CLI11::CLI11 Threads::Threads)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS
@@ -16,7 +16,7 @@ set_target_properties(wavelane_bench PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 include(peers.cmake)
 add_peer(openjpeg HEADER openjpeg.h FOLDER openjpeg-2.5 LIBRARY openjp2)
 add_peer(openjph HEADER ojph_codestream.h FOLDER openjph LIBRARY openjph NEEDS "void restart")
-add_peer(grok HEADER grok.h FOLDER grok-20.* LIBRARY grokj2k NEEDS "grk_data_type data_type")
+add_peer(grok HEADER grok.h FOLDER grok-20.* LIBRARY grokj2k NEEDS "uint8_t qfactor")
 add_peer(openhtj2k HEADER planar_output_desc.hpp FOLDER open_htj2k/interface LIBRARY openhtj2k)
 
 if(WAVELANE_HAS_CUDA)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "wavelane/wavelane.hpp"
+#include "writer.hpp"
 
 namespace wavelane::bench {
 
@@ -43,6 +44,7 @@ struct Contender {
   std::string name;
   std::vector<CodecMaker> configurations;
   bool timed = true;  ///< Otherwise it only vouches for the pixels.
+  Encoding encoding;
 };
 
 /// A configuration that constructs `Adapter` from the job and `settings`.

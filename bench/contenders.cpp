@@ -31,15 +31,14 @@ std::vector<Contender> gpu_contenders() {
   return list;
 }
 
-std::vector<Encoder> encoders() {
-  std::vector<Encoder> list{{"classic"}, {"ht"}};
+std::optional<Contender> standard_peer([[maybe_unused]] bool ht) {
 #ifdef HAVE_OPENJPEG
-  list[0].encode = openjpeg_encode;
+  if (!ht) return openjpeg();
 #endif
 #ifdef HAVE_OPENJPH
-  list[1].encode = openjph_encode;
+  if (ht) return openjph();
 #endif
-  return list;
+  return std::nullopt;
 }
 
 }  // namespace wavelane::bench

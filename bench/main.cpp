@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "contenders.hpp"
+#include "measure_writing.hpp"
 #include "table.hpp"
 
 #ifdef __GLIBC__
@@ -18,19 +19,31 @@ struct Settings {
   std::vector<std::filesystem::path> files;
   std::filesystem::path corpus = DEFAULT_CORPUS;
   std::filesystem::path cache = DEFAULT_CACHE;
-  std::string filter;
+  Selection selection;
+  std::string task;
   std::vector<int> threads;
   bool field = false;
   bool gpu = false;
   bool only_ours = false;
   Method method;
+
+  /// Codestreams that the user chose, and the GPU, are by default only decoded.
+  bool wants(const std::string& work) const {
+    if (!task.empty()) return task == work;
+    return work == "decode" || (files.empty() && !field && !gpu);
+  }
 };
 
 void add_options(CLI::App& app, Settings& settings) {
   app.add_option("files", settings.files, "Time these files, not the standard workloads")
       ->check(CLI::ExistingFile);
   app.add_flag("--field", settings.field, "Time the corpus's field files, worst ratio first");
-  app.add_option("--filter", settings.filter, "Keep the workloads whose name contains this");
+  app.add_option("--task", settings.task, "Time only this")
+      ->check(CLI::IsMember({"decode", "encode"}));
+  app.add_option("--filter", settings.selection.filter,
+                 "Keep the workloads whose name contains this");
+  app.add_flag("--variants", settings.selection.variants,
+               "Add standard workloads with 32x32 blocks, and with bypass");
   app.add_option("--threads", settings.threads, "Thread counts [1; with --gpu 1,2,4,8,16]")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -43,7 +56,7 @@ void add_options(CLI::App& app, Settings& settings) {
   app.add_option("--corpus", settings.corpus, "Folder that holds pictures/ and field/")
       ->envname("WAVELANE_CORPUS");
   app.add_option("--cache", settings.cache, "Folder that keeps the encoded standard workloads");
-  app.add_flag("--verbose", settings.method.verbose, "Show why a decoder refuses a stream");
+  app.add_flag("--verbose", settings.method.verbose, "Show why a codec refuses a job");
 }
 
 /// Wavelane reuses its memory. Peers that allocate for each frame get the same benefit if the
@@ -57,15 +70,14 @@ void keep_freed_memory() {
 
 std::vector<Workload> choose_workloads(const Settings& settings) {
   std::vector<Workload> workloads;
+  if (settings.task == "encode") return workloads;
   if (settings.field) {
-    workloads = folder_workloads(settings.corpus / "field", settings.filter);
+    workloads = folder_workloads(settings.corpus / "field", settings.selection.filter);
   } else if (settings.files.empty()) {
-    workloads = standard_workloads(settings.corpus / "pictures", settings.cache, settings.filter);
+    workloads =
+        standard_workloads(settings.corpus / "pictures", settings.cache, settings.selection);
   }
   for (const std::filesystem::path& file : settings.files) workloads.push_back(file_workload(file));
-  if (workloads.empty()) {
-    throw std::runtime_error("nothing to time: name some files, or see --corpus and --filter");
-  }
   return workloads;
 }
 
@@ -80,6 +92,25 @@ std::vector<Contender> choose_contenders(const Settings& settings) {
   return contenders;
 }
 
+std::vector<Contender> choose_encoders(const Settings& settings, bool ht) {
+  std::vector<Contender> contenders = cpu_contenders();
+  std::erase_if(contenders, [&](const Contender& contender) {
+    return contender.encoding.control({.ht = ht}) == Control::absent;
+  });
+  if (settings.only_ours) contenders.resize(1);
+  return contenders;
+}
+
+std::vector<Recipe> choose_recipes(const Settings& settings, bool ht) {
+  auto recipes = standard_recipes(settings.corpus / "pictures", ht, settings.selection);
+  std::erase_if(recipes, [](const Recipe& recipe) {
+    if (exists(recipe.subject.file)) return false;
+    std::cerr << "Skipping " << recipe.name() << ": it needs the corpus\n";
+    return true;
+  });
+  return recipes;
+}
+
 std::string count_threads(int count) {
   return std::to_string(count) + (count == 1 ? " thread" : " threads");
 }
@@ -92,11 +123,11 @@ class Benchmark {
         workloads_(choose_workloads(settings)) {}
 
   void time_cpu() {
-    std::vector<Row> one_thread;
-    for (const int threads : thread_counts({1})) {
-      const Table table("CPU, " + count_threads(threads), contenders_, kSpeed, one_thread);
-      std::vector<Row> rows = fill(table, {.threads = threads});
-      if (threads == 1) one_thread = std::move(rows);
+    if (settings_.wants("decode")) tabulate("Decode", kSpeed, contenders_, workloads_, measure);
+    for (const bool ht : {false, true}) {
+      if (!settings_.wants("encode")) break;
+      tabulate(ht ? "HT encode" : "Classic encode", Unit::speed_and_output,
+               choose_encoders(settings_, ht), choose_recipes(settings_, ht), measure_encode);
     }
   }
 
@@ -116,6 +147,7 @@ class Benchmark {
     print(Table("GPU, throughput at each one's best thread count", contenders_, kSpeed), best);
   }
 
+  bool idle() const { return idle_; }
   bool passed() const { return passed_; }
 
  private:
@@ -125,11 +157,32 @@ class Benchmark {
     return settings_.threads.empty() ? by_default : settings_.threads;
   }
 
-  /// Measures every workload. Rows appear as they come, unless they have to be sorted.
+  /// Prints a table of `items` for each thread count.
+  template <class Item, class Measure>
+  void tabulate(const std::string& title, Unit unit, const std::vector<Contender>& contenders,
+                const std::vector<Item>& items, Measure measure_one) {
+    if (items.empty()) return;
+    std::vector<Row> one_thread;
+    for (const int threads : thread_counts({1})) {
+      const Table table(title + ", CPU, " + count_threads(threads), contenders, unit, one_thread);
+      std::vector<Row> rows = fill(table, {.threads = threads}, contenders, items, measure_one);
+      if (threads == 1) one_thread = std::move(rows);
+    }
+  }
+
   std::vector<Row> fill(const Table& table, const Load& load) {
+    return fill(table, load, contenders_, workloads_, measure);
+  }
+
+  /// Measures every item. Rows appear as they come, unless they have to be sorted.
+  template <class Item, class Measure>
+  std::vector<Row> fill(const Table& table, const Load& load,
+                        const std::vector<Contender>& contenders, const std::vector<Item>& items,
+                        Measure measure_one) {
     std::vector<Row> rows;
-    for (const Workload& workload : workloads_) {
-      rows.push_back(measure(workload, contenders_, load, settings_.method));
+    for (const Item& item : items) {
+      rows.push_back(measure_one(item, contenders, load, settings_.method));
+      idle_ = false;
       if (suspect(rows.back())) passed_ = false;
       if (!settings_.field) table.print(rows.back());
     }
@@ -147,14 +200,18 @@ class Benchmark {
   const Settings& settings_;
   std::vector<Contender> contenders_;
   std::vector<Workload> workloads_;
+  bool idle_ = true;
   bool passed_ = true;
 };
 
 int run(int argc, char** argv) {
-  CLI::App app("Times Wavelane's decoder beside each installed peer.");
+  CLI::App app("Times Wavelane beside each installed peer.");
   app.footer(
       "MS/s is millions of samples a second, counting every component. \"-\" marks a refused\n"
-      "stream, and \"differs\" pixels that are not Wavelane's; neither counts towards the ratio.");
+      "job, and \"differs\" pixels that are not Wavelane's, or a file that misses its parameters,\n"
+      "size or pixels; neither counts towards the ratio. \"lossy\" is 12:1: to a byte target with\n"
+      "the classic coder, and at a fixed step with HT. In \"target\" rows, those HT encoders that\n"
+      "take a byte target get one.");
   Settings settings;
   add_options(app, settings);
   try {
@@ -166,6 +223,9 @@ int run(int argc, char** argv) {
   keep_freed_memory();
   Benchmark benchmark(settings);
   settings.gpu ? benchmark.time_gpu() : benchmark.time_cpu();
+  if (benchmark.idle()) {
+    throw std::runtime_error("nothing to time: name some files, or see --corpus and --filter");
+  }
   if (benchmark.passed()) return 0;
   throw std::runtime_error("Wavelane failed a workload or no peer agrees with it; try --verbose");
 }

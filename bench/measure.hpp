@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ enum class Verdict { refused, differs, agrees };
 struct Score {
   Verdict verdict = Verdict::refused;
   double seconds = 0;  ///< For one frame, in the best run. 0 if it was not timed.
+  uint64_t bytes = 0;  ///< Of the codestream that it wrote, if any.
+  std::optional<double> psnr;
 
   void keep_better(const Score& other);
 };

@@ -30,6 +30,14 @@ uint64_t sample_count(const Shape& shape) {
   return packed_size(shape) / size_of(shape.sample_type);
 }
 
+double raw_bytes(const Shape& shape) {
+  double bits = 0;
+  for (const Channel& channel : shape.channels) {
+    bits += static_cast<double>(channel.width) * channel.height * channel.precision;
+  }
+  return bits / 8;
+}
+
 Picture planar_picture(Shape shape, SampleType type) {
   shape.sample_type = type;
   return {std::move(shape), Layout::planar};
@@ -40,18 +48,40 @@ Plane borrowed_plane(void* data, SampleType type, uint32_t width, uint32_t heigh
   return {data, type, width, height, size, static_cast<ptrdiff_t>(stride) * size};
 }
 
+// Peers are timed with these two, so adjacent samples get a loop that can be vectorised.
 void load_row(const Plane& plane, uint32_t y, int32_t* row) {
   visit(plane.type, [&]<class T>(T) {
     const auto* samples = reinterpret_cast<const T*>(plane.at(0, y));
     const size_t step = plane.sample_stride / sizeof(T);
+    if (step == 1) {
+      std::copy_n(samples, plane.width, row);
+      return;
+    }
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters.
     for (size_t x = 0, width = plane.width; x < width; ++x) row[x] = samples[x * step];
   });
 }
 
 void store_row(const int32_t* row, const Plane& plane, uint32_t y) {
-  visit(plane.type,
-        [&]<class T>(T) { std::copy_n(row, plane.width, reinterpret_cast<T*>(plane.at(0, y))); });
+  visit(plane.type, [&]<class T>(T) {
+    auto* samples = reinterpret_cast<T*>(plane.at(0, y));
+    const size_t step = plane.sample_stride / sizeof(T);
+    if (step == 1) {
+      std::copy_n(row, plane.width, samples);
+      return;
+    }
+    for (size_t x = 0, width = plane.width; x < width; ++x) samples[x * step] = T(row[x]);
+  });
+}
+
+void copy_samples(const ImageView& from, const ImageView& to) {
+  for (size_t c = 0; c < from.planes.size(); ++c) {
+    std::vector<int32_t> row(from.planes[c].width);
+    for (uint32_t y = 0; y < from.planes[c].height; ++y) {
+      load_row(from.planes[c], y, row.data());
+      store_row(row.data(), to.planes[c], y);
+    }
+  }
 }
 
 bool same_pixels(const ImageView& actual, const Picture& expected, bool exact) {
@@ -62,6 +92,17 @@ bool same_pixels(const ImageView& actual, const Picture& expected, bool exact) {
     if (!same_plane(actual.planes[c], expected.view().planes[c], tolerance)) return false;
   }
   return true;
+}
+
+const Picture& Reference::picture() {
+  if (!picture_) {
+    picture_ = decode(image_, {.color = Color::raw, .threads = 1, .device = Device::cpu});
+  }
+  return *picture_;
+}
+
+bool Reference::matches(const ImageView& pixels) {
+  return same_pixels(pixels, picture(), info().coding.reversible);
 }
 
 }  // namespace wavelane::bench

@@ -2,6 +2,7 @@
 #include "table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -11,6 +12,7 @@ namespace {
 
 constexpr int kNameWidth = 31;
 constexpr int kCellWidth = 15;
+constexpr int kOutputWidth = 26;  // For a cell with a size and a PSNR.
 
 /// With three significant digits or more, down to 1.
 std::string number(double value) {
@@ -25,10 +27,13 @@ std::optional<double> quotient(double theirs, double ours) {
   return theirs > 0 && ours > 0 ? std::optional(theirs / ours) : std::nullopt;
 }
 
-void print_line(const std::string& name, const std::vector<std::string>& cells) {
-  std::cout << "| " << std::left << std::setw(kNameWidth) << name << std::right;
-  for (const std::string& cell : cells) std::cout << " | " << std::setw(kCellWidth) << cell;
-  std::cout << " |" << std::endl;
+/// The size and PSNR of what an encoder wrote, to follow its speed.
+std::string describe_output(const Score& score) {
+  if (score.bytes == 0) return "";
+  std::ostringstream text;
+  text << ", " << score.bytes << " B" << std::fixed << std::setprecision(2);
+  if (score.psnr && std::isfinite(*score.psnr)) text << ", " << *score.psnr << " dB";
+  return text.str();
 }
 
 std::span<const Score> peers(const Row& row) { return std::span(row.scores).subspan(1); }
@@ -51,11 +56,15 @@ bool suspect(const Row& row) {
 
 Table::Table(const std::string& title, const std::vector<Contender>& contenders, Unit unit,
              std::vector<Row> baseline)
-    : unit_(unit), baseline_(std::move(baseline)) {
+    : unit_(unit), contenders_(contenders.size()), baseline_(std::move(baseline)) {
   std::cout << "### " << title << (unit == Unit::milliseconds ? ", ms" : ", MS/s") << "\n\n";
   std::vector<std::string> headings(contenders.size());
   std::ranges::transform(contenders, headings.begin(), &Contender::name);
   headings.emplace_back("To fastest peer");
+  for (size_t c = 0; c < contenders.size(); ++c) {
+    if (contenders[c].name.starts_with("OpenJPH")) openjph_ = c;
+  }
+  if (openjph_) headings.emplace_back("To OpenJPH");
   if (!baseline_.empty()) headings.emplace_back("To one thread");
   print_line("Workload", headings);
   print_line("---", std::vector<std::string>(headings.size(), "--:"));
@@ -63,11 +72,24 @@ Table::Table(const std::string& title, const std::vector<Contender>& contenders,
 
 void Table::print(const Row& row) const {
   std::vector<std::string> cells(row.scores.size());
-  std::ranges::transform(row.scores, cells.begin(),
-                         [&](const Score& score) { return cell(score, row.samples); });
+  std::ranges::transform(row.scores, cells.begin(), [&](const Score& score) {
+    return cell(score, row.samples) + describe_output(score);
+  });
   cells.push_back(times(ratio(row)));
+  if (openjph_) {
+    cells.push_back(times(quotient(row.scores[*openjph_].seconds, row.scores.front().seconds)));
+  }
   if (!baseline_.empty()) cells.push_back(times(speed_up(row)));
   print_line(row.workload, cells);
+}
+
+void Table::print_line(const std::string& name, const std::vector<std::string>& cells) const {
+  std::cout << "| " << std::left << std::setw(kNameWidth) << name << std::right;
+  for (size_t c = 0; c < cells.size(); ++c) {
+    const bool wide = unit_ == Unit::speed_and_output && c < contenders_;
+    std::cout << " | " << std::setw(wide ? kOutputWidth : kCellWidth) << cells[c];
+  }
+  std::cout << " |" << std::endl;
 }
 
 std::string Table::cell(const Score& score, uint64_t samples) const {

@@ -15,7 +15,11 @@ std::optional<double> ratio(const Row& row);
 /// Whether Wavelane failed, or some peer gave other pixels and none gave the same.
 bool suspect(const Row& row);
 
-enum class Unit { megasamples_per_second, milliseconds };
+enum class Unit {
+  megasamples_per_second,
+  milliseconds,
+  speed_and_output,  ///< MS/s, then the size and PSNR of what was written.
+};
 
 /// A table on standard output, written a row at a time.
 class Table {
@@ -30,7 +34,11 @@ class Table {
   std::string cell(const Score& score, uint64_t samples) const;
   std::optional<double> speed_up(const Row& row) const;
 
+  void print_line(const std::string& name, const std::vector<std::string>& cells) const;
+
   Unit unit_;
+  size_t contenders_;
+  std::optional<size_t> openjph_;  ///< Its place among the contenders.
   std::vector<Row> baseline_;
 };
 

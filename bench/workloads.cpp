@@ -6,8 +6,10 @@
 #include <fstream>
 #include <iostream>
 #include <optional>
+#include <sstream>
 
 #include "contenders.hpp"
+#include "orders.hpp"
 #include "pictures/pictures.hpp"
 
 namespace wavelane::bench {
@@ -15,21 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Subject {
-  const char* name;
-  const char* file;
-  std::optional<Region> crop;
-};
-
-constexpr std::array<Subject, 5> kSubjects{{
-    {"photo", "photo.jpg"},
-    {"xray", "xray.j2k"},
-    {"cinema", "cinema.j2c"},
-    {"tile", "histology.j2k", Region{200, 100, 256, 256}},
-    {"slice", "xray.j2k", Region{700, 800, 512, 512}},
-}};
-
-constexpr std::array<std::optional<double>, 2> kRatios{std::nullopt, 12};
+std::vector<Subject> standard_subjects(const fs::path& folder) {
+  return {{"photo", folder / "photo.jpg"},
+          {"xray", folder / "xray.j2k"},
+          {"cinema", folder / "cinema.j2c"},
+          {"tile", folder / "histology.j2k", Region{200, 100, 256, 256}},
+          {"slice", folder / "xray.j2k", Region{700, 800, 512, 512}}};
+}
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -53,37 +47,76 @@ void write_file(const fs::path& path, std::span<const uint8_t> bytes) {
   fs::rename(unfinished, path);
 }
 
-Picture load(const Subject& subject, const fs::path& folder) {
-  const fs::path path = folder / subject.file;
-  if (!is_jpeg2000(read_file(path))) return pictures::read_picture(path);
-  // Measurements fork, so this process must start no thread and open no device.
-  return decode(Image::open(path),
-                {.region = subject.crop, .color = Color::raw, .threads = 1, .device = Device::cpu});
+std::vector<uint8_t> encode(const Recipe& recipe, const Encoding& encoding) {
+  const WriterMaker& maker = encoding.configurations.front();
+  const Picture picture = prepare(load_picture(recipe.subject), maker.diet);
+  const Control control = encoding.control(recipe.style);
+  return write_once(picture, maker,
+                    order_for(picture, recipe.style, recipe.ratio, maker, control, 1));
 }
 
 }  // namespace
 
+Picture load_picture(const Subject& subject) {
+  // Measurements fork, so this process must start no thread and open no device.
+  return pictures::read_picture(
+      subject.file,
+      {.region = subject.crop, .color = Color::raw, .threads = 1, .device = Device::cpu});
+}
+
+std::string Recipe::name() const {
+  std::ostringstream text;
+  const char* lossy = style.ht && control == Control::bytes ? "-target" : "-lossy";
+  text << subject.name << (style.ht ? "-ht" : "-classic") << (ratio ? lossy : "-lossless");
+  if (ratio && *ratio != kStandardRatio) text << '-' << *ratio;
+  if (style.block != Style().block) text << '-' << style.block << 'x' << style.block;
+  if (style.bypass) text << "-bypass";
+  return text.str();
+}
+
+std::vector<Recipe> standard_recipes(const fs::path& pictures, bool ht,
+                                     const Selection& selection) {
+  std::vector<Style> styles{{.ht = ht}};
+  if (selection.variants) styles.push_back({.ht = ht, .block = 32});
+  if (selection.variants && !ht) styles.push_back({.bypass = true});
+  std::vector<Recipe> recipes;
+  const auto add = [&](const Style& style, std::optional<double> ratio, Control control) {
+    for (const Subject& subject : standard_subjects(pictures)) {
+      const Recipe recipe{subject, style, ratio, control};
+      if (contains(recipe.name(), selection.filter)) recipes.push_back(recipe);
+    }
+  };
+  for (const Style& style : styles) {
+    add(style, std::nullopt, Control::step);
+    if (ht) add(style, kStandardRatio, Control::step);
+    add(style, kStandardRatio, Control::bytes);
+  }
+  return recipes;
+}
+
+std::optional<Workload> peer_workload(const Recipe& recipe, const fs::path& cache) {
+  const std::string name = recipe.name();
+  const fs::path path = cache / (name + ".j2c");
+  if (!fs::exists(path)) {
+    const std::optional<Contender> peer = standard_peer(recipe.style.ht);
+    if (!peer || !fs::exists(recipe.subject.file)) {
+      std::cerr << "Skipping " << name << ": it needs "
+                << (peer ? "the corpus" : "a peer's encoder") << '\n';
+      return std::nullopt;
+    }
+    std::cerr << "Encoding " << name << " with " << peer->name << '\n';
+    write_file(path, encode(recipe, peer->encoding));
+  }
+  return Workload{name, read_file(path)};
+}
+
 std::vector<Workload> standard_workloads(const fs::path& pictures, const fs::path& cache,
-                                         std::string_view filter) {
+                                         const Selection& selection) {
   std::vector<Workload> workloads;
-  for (const Encoder& encoder : encoders()) {
-    for (const std::optional<double>& ratio : kRatios) {
-      for (const Subject& subject : kSubjects) {
-        const std::string name =
-            subject.name + ("-" + encoder.coder) + (ratio ? "-lossy" : "-lossless");
-        if (!contains(name, filter)) continue;
-        const fs::path path = cache / (name + ".j2c");
-        if (!fs::exists(path) && encoder.encode && fs::exists(pictures / subject.file)) {
-          std::cerr << "Encoding " << name << " from " << subject.file << '\n';
-          write_file(path, encoder.encode(load(subject, pictures), ratio));
-        }
-        if (fs::exists(path)) {
-          workloads.push_back({name, read_file(path)});
-        } else {
-          std::cerr << "Skipping " << name << ": it needs "
-                    << (encoder.encode ? "the corpus" : "a peer's encoder") << '\n';
-        }
-      }
+  for (const bool ht : {false, true}) {
+    for (const Recipe& recipe : standard_recipes(pictures, ht, selection)) {
+      if (ht && recipe.control == Control::bytes) continue;  // OpenJPH takes no byte target.
+      if (auto workload = peer_workload(recipe, cache)) workloads.push_back(*std::move(workload));
     }
   }
   return workloads;

@@ -1,11 +1,14 @@
-// The codestreams to time.
+// The pictures and codestreams to time.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "writer.hpp"
 
 namespace wavelane::bench {
 
@@ -14,11 +17,47 @@ struct Workload {
   std::vector<uint8_t> bytes;  ///< A bare codestream, which every peer reads in the same way.
 };
 
-/// Five pictures, classic and HT, lossless and at 12:1: those whose name contains `filter`. Each is
-/// read from `cache`, or else encoded by a peer from `pictures` and saved there.
+constexpr double kStandardRatio = 12;
+
+/// A picture, or a part of one.
+struct Subject {
+  std::string name;
+  std::filesystem::path file;
+  std::optional<Region> crop;
+};
+
+Picture load_picture(const Subject& subject);
+
+/// How a codestream is made.
+struct Recipe {
+  Subject subject;
+  Style style;
+  std::optional<double> ratio;  ///< With the 9/7 wavelet; lossless without.
+  /// How the ratio is met. An encoder that takes no byte target always gets a step.
+  Control control = Control::bytes;
+
+  std::string name() const;
+};
+
+/// Which of the standard recipes to take.
+struct Selection {
+  std::string filter;     ///< Part of the name.
+  bool variants = false;  ///< Also with 32x32 blocks, and with the bypass mode.
+};
+
+/// Five pictures with one block coder, lossless and at `kStandardRatio`. Lossy HT comes twice: at a
+/// fixed step, and to a byte target.
+std::vector<Recipe> standard_recipes(const std::filesystem::path& pictures, bool ht,
+                                     const Selection& selection);
+
+/// What the standard peer makes of `recipe`: read from `cache`, or else encoded and saved there.
+/// Without the peer or the picture, it says so on standard error and gives nothing.
+std::optional<Workload> peer_workload(const Recipe& recipe, const std::filesystem::path& cache);
+
+/// The peers' codestreams for the standard recipes of both block coders.
 std::vector<Workload> standard_workloads(const std::filesystem::path& pictures,
                                          const std::filesystem::path& cache,
-                                         std::string_view filter);
+                                         const Selection& selection);
 
 /// The JPEG 2000 files in `folder` whose name contains `filter`, by name.
 std::vector<Workload> folder_workloads(const std::filesystem::path& folder,

@@ -1,5 +1,7 @@
-// OpenHTJ2K as a contender. It keeps its structures from frame to frame, as it would for video.
+// OpenHTJ2K as a contender. Its decoder keeps its structures from frame to frame, as for video.
+#include <bit>
 #include <decoder.hpp>
+#include <encoder.hpp>
 
 #include "codec.hpp"
 #include "samples.hpp"
@@ -75,10 +77,77 @@ class OpenHtj2k : public Codec {
   open_htj2k::openhtj2k_decoder decoder_;
 };
 
+/// An encoder serves for one picture. It either reads whole 32-bit planes, or asks for rows.
+class OpenHtj2kWriter : public Writer {
+ public:
+  OpenHtj2kWriter(Order order, bool by_rows) : order_(std::move(order)), by_rows_(by_rows) {}
+
+  void load(const ImageView& pixels) override { pixels_ = pixels; }
+
+  std::span<const uint8_t> write() override {
+    constexpr uint8_t kNoQfactor = 0xFF;
+    std::vector<int32_t*> planes;
+    for (const Plane& plane : pixels_.planes) {
+      if (!by_rows_) planes.push_back(static_cast<int32_t*>(plane.data));
+    }
+    open_htj2k::siz_params siz = size();
+    open_htj2k::cod_params cod = coding();
+    open_htj2k::qcd_params qcd{.number_of_guardbits = 1, .base_step = order_.step()};
+    open_htj2k::openhtj2k_encoder encoder("", planes, siz, cod, qcd, kNoQfactor, false, 0,
+                                          order_.threads);
+    bytes_.clear();
+    encoder.set_output_buffer(bytes_);
+    if (by_rows_) {
+      encoder.invoke_line_based_stream([this](uint32_t y, int32_t** rows, uint16_t count) {
+        for (uint16_t c = 0; c < count; ++c) load_row(pixels_.planes[c], y, rows[c]);
+      });
+    } else {
+      encoder.invoke_line_based();
+    }
+    return bytes_;
+  }
+
+ private:
+  open_htj2k::siz_params size() const {
+    const std::vector<Channel>& channels = order_.shape.channels;
+    open_htj2k::siz_params siz{.Csiz = static_cast<uint16_t>(channels.size())};
+    siz.Xsiz = siz.XTsiz = channels[0].width;
+    siz.Ysiz = siz.YTsiz = channels[0].height;
+    for (const Channel& channel : channels) {
+      siz.Ssiz.push_back((channel.precision - 1) | (channel.is_signed ? 0x80 : 0));
+    }
+    siz.XRsiz = siz.YRsiz = std::vector<uint8_t>(channels.size(), 1);
+    return siz;
+  }
+
+  /// The fields are those of the COD marker.
+  open_htj2k::cod_params coding() const {
+    const auto exponent = static_cast<uint16_t>(std::countr_zero(order_.style.block) - 2);
+    return {.blkwidth = exponent,
+            .blkheight = exponent,
+            .is_max_precincts = true,
+            .number_of_layers = 1,
+            .use_color_trafo = order_.color_transform(),
+            .dwt_levels = kLevels,
+            .codeblock_style = 0x40,
+            .transformation = order_.lossless()};
+  }
+
+  Order order_;
+  bool by_rows_;
+  ImageView pixels_;
+  std::vector<uint8_t> bytes_;
+};
+
 }  // namespace
 
 Contender openhtj2k() {
-  return {"OpenHTJ2K", {configuration<OpenHtj2k>(false), configuration<OpenHtj2k>(true)}};
+  return {.name = "OpenHTJ2K",
+          .configurations = {configuration<OpenHtj2k>(false), configuration<OpenHtj2k>(true)},
+          .encoding = {.ht = Control::step,
+                       .configurations = {writer<OpenHtj2kWriter>(Diet::planar, true),
+                                          writer<OpenHtj2kWriter>(Diet::planar_i32, true),
+                                          writer<OpenHtj2kWriter>(Diet::planar_i32, false)}}};
 }
 
 }  // namespace wavelane::bench

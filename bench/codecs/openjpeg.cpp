@@ -1,10 +1,10 @@
-// OpenJPEG as a contender, and as the encoder of the classic workloads.
+// OpenJPEG as a contender.
 #include <openjpeg.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "contenders.hpp"
+#include "codec.hpp"
 #include "samples.hpp"
 
 namespace wavelane::bench {
@@ -44,8 +44,12 @@ OPJ_SIZE_T append(void* data, OPJ_SIZE_T size, void* vector) {
   return size;
 }
 
-Plane plane_of(const opj_image_comp_t& component) {
-  return borrowed_plane(component.data, SampleType::i32, component.w, component.h, component.w);
+ImageView view_of(const opj_image_t& image) {
+  ImageView view;
+  for (const opj_image_comp_t& part : std::span(image.comps, image.numcomps)) {
+    view.planes.push_back(borrowed_plane(part.data, SampleType::i32, part.w, part.h, part.w));
+  }
+  return view;
 }
 
 class OpenJpeg : public Codec {
@@ -74,22 +78,16 @@ class OpenJpeg : public Codec {
     require(opj_decode(codec.get(), stream.get(), image), "opj_decode");
   }
 
-  ImageView pixels() const override {
-    ImageView view;
-    for (const opj_image_comp_t& component : std::span(image_->comps, image_->numcomps)) {
-      view.planes.push_back(plane_of(component));
-    }
-    return view;
-  }
+  ImageView pixels() const override { return view_of(*image_); }
 
  private:
   Job job_;
   Owner<opj_image_t> image_{nullptr, opj_image_destroy};
 };
 
-Owner<opj_image_t> to_image(const Picture& picture) {
+Owner<opj_image_t> blank_image(const Shape& shape) {
   std::vector<opj_image_cmptparm_t> components;
-  for (const Channel& channel : picture.shape().channels) {
+  for (const Channel& channel : shape.channels) {
     components.push_back({.dx = 1,
                           .dy = 1,
                           .w = channel.width,
@@ -103,40 +101,61 @@ Owner<opj_image_t> to_image(const Picture& picture) {
   require(image != nullptr, "opj_image_create");
   image->x1 = components[0].w;
   image->y1 = components[0].h;
-  for (size_t c = 0; c < components.size(); ++c) {
-    for (uint32_t y = 0; y < image->y1; ++y) {
-      load_row(picture.view().planes[c], y, image->comps[c].data + size_t{y} * image->x1);
-    }
-  }
   return image;
 }
+
+/// A codec serves for one image, whose samples it takes over.
+class OpenJpegWriter : public Writer {
+ public:
+  explicit OpenJpegWriter(Order order) : order_(std::move(order)) {}
+
+  void load(const ImageView& pixels) override {
+    image_ = blank_image(order_.shape);
+    copy_samples(pixels, view_of(*image_));
+  }
+
+  std::span<const uint8_t> write() override {
+    bytes_.clear();
+    const Owner<opj_stream_t> stream(opj_stream_default_create(OPJ_FALSE), opj_stream_destroy);
+    opj_stream_set_user_data(stream.get(), &bytes_, nullptr);
+    opj_stream_set_write_function(stream.get(), append);
+    const Owner<opj_codec_t> codec(opj_create_compress(OPJ_CODEC_J2K), opj_destroy_codec);
+    opj_cparameters_t settings = parameters();
+    require(opj_setup_encoder(codec.get(), &settings, image_.get()), "opj_setup_encoder");
+    if (order_.threads > 1) opj_codec_set_threads(codec.get(), order_.threads);
+    require(opj_start_compress(codec.get(), image_.get(), stream.get()), "opj_start_compress");
+    require(opj_encode(codec.get(), stream.get()), "opj_encode");
+    require(opj_end_compress(codec.get(), stream.get()), "opj_end_compress");
+    return bytes_;
+  }
+
+ private:
+  opj_cparameters_t parameters() const {
+    opj_cparameters_t settings;
+    opj_set_default_encoder_parameters(&settings);
+    settings.numresolution = kLevels + 1;
+    settings.cblockw_init = settings.cblockh_init = static_cast<int>(order_.style.block);
+    settings.mode = order_.style.bypass ? 1 : 0;
+    settings.tcp_numlayers = 1;
+    settings.cp_disto_alloc = 1;
+    settings.tcp_rates[0] = static_cast<float>(order_.ratio());
+    settings.irreversible = !order_.lossless();
+    settings.tcp_mct = order_.color_transform() ? 1 : 0;
+    return settings;
+  }
+
+  Order order_;
+  Owner<opj_image_t> image_{nullptr, opj_image_destroy};
+  std::vector<uint8_t> bytes_;
+};
 
 }  // namespace
 
 Contender openjpeg() {
-  return {std::string("OpenJPEG ") + opj_version(), {configuration<OpenJpeg>()}};
-}
-
-std::vector<uint8_t> openjpeg_encode(const Picture& picture, std::optional<double> ratio) {
-  const Owner<opj_image_t> image = to_image(picture);
-  opj_cparameters_t parameters;
-  opj_set_default_encoder_parameters(&parameters);
-  parameters.tcp_numlayers = 1;
-  parameters.cp_disto_alloc = 1;
-  parameters.tcp_rates[0] = static_cast<float>(ratio.value_or(0));
-  parameters.irreversible = ratio.has_value();
-  parameters.tcp_mct = image->numcomps == 3 ? 1 : 0;
-
-  std::vector<uint8_t> bytes;
-  const Owner<opj_stream_t> stream(opj_stream_default_create(OPJ_FALSE), opj_stream_destroy);
-  opj_stream_set_user_data(stream.get(), &bytes, nullptr);
-  opj_stream_set_write_function(stream.get(), append);
-  const Owner<opj_codec_t> codec(opj_create_compress(OPJ_CODEC_J2K), opj_destroy_codec);
-  require(opj_setup_encoder(codec.get(), &parameters, image.get()) &&
-              opj_start_compress(codec.get(), image.get(), stream.get()) &&
-              opj_encode(codec.get(), stream.get()) && opj_end_compress(codec.get(), stream.get()),
-          "OpenJPEG's encoder");
-  return bytes;
+  return {.name = std::string("OpenJPEG ") + opj_version(),
+          .configurations = {configuration<OpenJpeg>()},
+          .encoding = {.classic = Control::bytes,
+                       .configurations = {writer<OpenJpegWriter>(Diet::planar)}}};
 }
 
 }  // namespace wavelane::bench

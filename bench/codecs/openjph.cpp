@@ -1,13 +1,11 @@
-// OpenJPH as a contender, and as the encoder of the HT workloads. It has no threads.
+// OpenJPH as a contender. It has no threads.
 #include <ojph_codestream.h>
 #include <ojph_file.h>
 #include <ojph_mem.h>
 #include <ojph_params.h>
 #include <ojph_version.h>
 
-#include <cmath>
-
-#include "contenders.hpp"
+#include "codec.hpp"
 #include "samples.hpp"
 
 namespace wavelane::bench {
@@ -49,61 +47,66 @@ class OpenJph : public Codec {
   ojph::codestream codestream_;
 };
 
-/// Lossless, or 9/7 with a base step size of `step`.
-std::vector<uint8_t> encode(const Picture& picture, std::optional<double> step) {
-  const std::vector<Channel>& channels = picture.shape().channels;
-  ojph::codestream codestream;
-  ojph::param_siz siz = codestream.access_siz();
-  siz.set_image_extent(ojph::point(channels[0].width, channels[0].height));
-  siz.set_num_components(channels.size());
-  for (ojph::ui32 c = 0; c < channels.size(); ++c) {
-    siz.set_component(c, ojph::point(1, 1), channels[c].precision, channels[c].is_signed);
-  }
-  ojph::param_cod cod = codestream.access_cod();
-  cod.set_num_decomposition(5);
-  cod.set_block_dims(64, 64);
-  cod.set_color_transform(channels.size() == 3);
-  cod.set_reversible(!step);
-  if (step) codestream.access_qcd().set_irrev_quant(static_cast<float>(*step));
-  codestream.set_planar(false);
+/// It takes rows of 32-bit samples, which may be copied or widened from the caller's.
+class OpenJphWriter : public Writer {
+ public:
+  explicit OpenJphWriter(Order order) : order_(std::move(order)) {}
 
-  ojph::mem_outfile file;
-  file.open();
-  codestream.write_headers(&file);
-  ojph::ui32 next = 0;
-  ojph::line_buf* line = codestream.exchange(nullptr, next);
-  for (uint32_t y = 0; y < channels[0].height; ++y) {
-    for (const Plane& plane : picture.view().planes) {
-      load_row(plane, y, line->i32);
-      line = codestream.exchange(line, next);
+  void load(const ImageView& pixels) override { pixels_ = pixels; }
+
+  std::span<const uint8_t> write() override {
+    codestream_.restart();
+    describe();
+    file_.close();
+    file_.open();  // Keeps its memory too.
+    codestream_.write_headers(&file_);
+    ojph::ui32 next = 0;
+    ojph::line_buf* line = codestream_.exchange(nullptr, next);
+    for (uint32_t y = 0; y < pixels_.planes[0].height; ++y) {
+      for (const Plane& plane : pixels_.planes) {
+        load_row(plane, y, line->i32);
+        line = codestream_.exchange(line, next);
+      }
     }
+    codestream_.flush();
+    return {file_.get_data(), static_cast<size_t>(file_.tell())};
   }
-  codestream.flush();
-  return {file.get_data(), file.get_data() + file.tell()};
-}
+
+ private:
+  void describe() {
+    const std::vector<Channel>& channels = order_.shape.channels;
+    ojph::param_siz siz = codestream_.access_siz();
+    siz.set_image_extent(ojph::point(channels[0].width, channels[0].height));
+    siz.set_num_components(channels.size());
+    for (ojph::ui32 c = 0; c < channels.size(); ++c) {
+      siz.set_component(c, ojph::point(1, 1), channels[c].precision, channels[c].is_signed);
+    }
+    ojph::param_cod cod = codestream_.access_cod();
+    cod.set_num_decomposition(kLevels);
+    cod.set_block_dims(order_.style.block, order_.style.block);
+    cod.set_color_transform(order_.color_transform());
+    cod.set_reversible(order_.lossless());
+    if (!order_.lossless()) {
+      codestream_.access_qcd().set_irrev_quant(static_cast<float>(order_.step()));
+    }
+    codestream_.set_planar(false);
+  }
+
+  Order order_;
+  ImageView pixels_;
+  ojph::mem_outfile file_;
+  ojph::codestream codestream_;
+};
 
 }  // namespace
 
 Contender openjph() {
-  return {"OpenJPH " + std::to_string(OPENJPH_VERSION_MAJOR) + "." +
-              std::to_string(OPENJPH_VERSION_MINOR),
-          {configuration<OpenJph>(false), configuration<OpenJph>(true)}};
-}
-
-std::vector<uint8_t> openjph_encode(const Picture& picture, std::optional<double> ratio) {
-  if (!ratio) return encode(picture, {});
-  // There is no rate control, so bisect on the logarithm of the step size.
-  const Shape& shape = picture.shape();
-  const double bits = static_cast<double>(sample_count(shape)) * shape.channels[0].precision;
-  double fine = -16;
-  double coarse = 0;
-  std::vector<uint8_t> bytes;
-  for (int i = 0; i < 10; ++i) {
-    const double middle = (fine + coarse) / 2;
-    bytes = encode(picture, std::exp2(middle));
-    (8 * static_cast<double>(bytes.size()) > bits / *ratio ? fine : coarse) = middle;
-  }
-  return bytes;
+  return {.name = "OpenJPH " + std::to_string(OPENJPH_VERSION_MAJOR) + "." +
+                  std::to_string(OPENJPH_VERSION_MINOR),
+          .configurations = {configuration<OpenJph>(false), configuration<OpenJph>(true)},
+          .encoding = {.ht = Control::step,
+                       .configurations = {writer<OpenJphWriter>(Diet::planar),
+                                          writer<OpenJphWriter>(Diet::planar_i32)}}};
 }
 
 }  // namespace wavelane::bench

@@ -1,10 +1,67 @@
 // Wavelane on the CPU.
 #include "codecs/wavelane_codec.hpp"
+#include "wavelane/encode.hpp"
 
 namespace wavelane::bench {
+namespace {
+
+/// Keeps its memory from one file to the next.
+struct Buffer : Sink {
+  void begin(uint64_t size) override {
+    bytes.clear();
+    bytes.reserve(size);
+  }
+  void write(std::span<const uint8_t> more) override {
+    bytes.insert(bytes.end(), more.begin(), more.end());
+  }
+
+  std::vector<uint8_t> bytes;
+};
+
+EncodeOptions options_for(const Order& order) {
+  EncodeOptions options{.ht = order.style.ht,
+                        .boxed = false,
+                        .unit = wavelane::Unit::bytes,
+                        .color_transform = order.color_transform(),
+                        .levels = kLevels,
+                        .block = Size{order.style.block, order.style.block},
+                        .block_style = order.style.bypass ? block_style::bypass : 0,
+                        .precincts = {{32768, 32768}},
+                        .tile = Size{order.shape.channels[0].width, order.shape.channels[0].height},
+                        .packets = {.progression = Progression::lrcp, .tlm = false, .plt = false},
+                        .threads = order.threads,
+                        .device = Device::cpu};
+  if (order.bytes) options.targets = {static_cast<double>(*order.bytes)};
+  if (order.coarseness) options.quality = order.quality();
+  return options;
+}
+
+class WavelaneWriter : public Writer {
+ public:
+  explicit WavelaneWriter(const Order& order) : shape_(order.shape), options_(options_for(order)) {}
+
+  void load(const ImageView& pixels) override { pixels_ = pixels; }
+
+  std::span<const uint8_t> write() override {
+    encoder_.encode(shape_, pixels_, options_, buffer_);
+    return buffer_.bytes;
+  }
+
+ private:
+  Shape shape_;
+  EncodeOptions options_;
+  ImageView pixels_;
+  Encoder encoder_;
+  Buffer buffer_;
+};
+
+}  // namespace
 
 Contender wavelane_cpu() {
-  return {"Wavelane", {configuration<WavelaneCodec<std::vector<std::byte>>>(Device::cpu)}};
+  return {
+      .name = "Wavelane",
+      .configurations = {configuration<WavelaneCodec<std::vector<std::byte>>>(Device::cpu)},
+      .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}}};
 }
 
 }  // namespace wavelane::bench
