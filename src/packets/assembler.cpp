@@ -14,7 +14,7 @@ using ByteSpan = std::span<const uint8_t>;
 
 // Writes a list as numbered marker segments. `field_start` moves a cut back out of a field.
 template <class FieldStart>
-void write_list(ByteWriter& out, Marker marker, size_t first_number, ByteSpan prefix, ByteSpan list,
+void write_list(ByteWriter& out, Marker marker, size_t first_number, ByteSpan list,
                 FieldStart&& field_start) {
   constexpr size_t kShortest = 4;  // PPM may have no less.
   const size_t count = FrameSizes::segments(list.size());
@@ -26,7 +26,6 @@ void write_list(ByteWriter& out, Marker marker, size_t first_number, ByteSpan pr
             : field_start(std::min<size_t>(i * FrameSizes::kListStep, list.size() - kShortest));
     write_segment(out, marker, [&] {
       out.u8(first_number + i - 1);
-      out.bytes(prefix);
       out.bytes(list.subspan(begin, end - begin));
     });
     begin = end;
@@ -108,20 +107,14 @@ class Assembler {
 
   /// Returns the size of the codestream.
   uint64_t finish(std::span<const TileOutline> tiles) {
-    if (FrameSizes::segments(tlm_.size()) > FrameSizes::kMostSegments) {
-      fail(ErrorKind::limit, out_.parts.size(), " tile-parts are over the limit of TLM markers");
-    }
     if (FrameSizes::segments(ppm_.size()) > FrameSizes::kMostSegments) {
       fail(ErrorKind::limit, "the packet headers are over the limit of 16 MB for PPM markers");
     }
     out_.main_header = main_markers(spec_, tiles);
     out_.charge.reserve_more(out_.main_header, sizes_.main_lists(out_.parts.size(), ppm_.size()));
     ByteWriter out(out_.main_header);
-    constexpr uint8_t kLongLengths = 0x40;
-    const std::array stlm{uint8_t(kLongLengths | sizes_.tile_field() << 4)};
-    write_list(out, kTlm, 0, stlm, tlm_,
-               [&](size_t cut) { return cut - cut % sizes_.tlm_entry(); });
-    write_list(out, kPpm, 0, {}, ppm_, [&](size_t cut) {
+    if (spec_.framing.tlm) write_tlm(out);
+    write_list(out, kPpm, 0, ppm_, [&](size_t cut) {
       const size_t field = *std::prev(std::ranges::upper_bound(ppm_fields_, cut));
       return cut < field + FrameSizes::kPackedLength ? field : cut;
     });
@@ -170,7 +163,7 @@ class Assembler {
       out.u8(0);
     });
     out.bytes(markers_);
-    write_list(out, kPlt, 0, {}, lengths_, [&](size_t cut) {
+    write_list(out, kPlt, 0, lengths_, [&](size_t cut) {
       while (lengths_[cut - 1] >= 0x80) --cut;
       return cut;
     });
@@ -191,8 +184,24 @@ class Assembler {
   void write_ppt(ByteWriter& out) {
     const size_t count = FrameSizes::segments(packed_.size());
     if (next_ppt_ + count > FrameSizes::kMostSegments) next_ppt_ = 0;
-    write_list(out, kPpt, next_ppt_, {}, packed_, [](size_t cut) { return cut; });
+    write_list(out, kPpt, next_ppt_, packed_, [](size_t cut) { return cut; });
     next_ppt_ += count;
+  }
+
+  void write_tlm(ByteWriter& out) const {
+    constexpr uint8_t kLongLengths = 0x40;
+    const size_t parts = out_.parts.size();
+    if (sizes_.tlm_segments(parts) > FrameSizes::kMostSegments) {
+      fail(ErrorKind::limit, parts, " tile-parts are over the limit of TLM markers");
+    }
+    const size_t step = sizes_.tlm_step(parts) * sizes_.tlm_entry();
+    for (size_t begin = 0; begin < tlm_.size(); begin += step) {
+      write_segment(out, kTlm, [&] {
+        out.u8(begin / step);
+        out.u8(kLongLengths | sizes_.tile_field() << 4);
+        out.bytes(std::span(tlm_).subspan(begin, std::min(step, tlm_.size() - begin)));
+      });
+    }
   }
 
   void add_to_main_lists(uint64_t part_size) {

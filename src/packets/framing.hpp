@@ -76,7 +76,7 @@ class FrameSizes {
   static constexpr uint64_t kSotAndSod = 14;
   static constexpr uint64_t kPackedLength = 4;  ///< Nppm.
 
-  /// PLT, PPT, PPM and TLM are lists, cut into numbered marker segments. The n-th cut is at n times
+  /// PLT, PPT and PPM are lists, cut into numbered marker segments. The n-th cut is at n times
   /// `kListStep`, moved back to where a field starts, so the count follows from the size alone.
   static constexpr uint64_t kListStep = 65524;
   static constexpr uint64_t kListOverhead = 5;
@@ -110,11 +110,19 @@ class FrameSizes {
   uint64_t tile_field() const { return tile_field_; }
   uint64_t tlm_entry() const { return tile_field_ + 4; }
 
+  /// Entries in each TLM segment. FFmpeg refuses over 255, so there are more only if there must be.
+  uint64_t tlm_step(uint64_t parts) const {
+    return parts <= 255 * kMostSegments ? 255 : kListStep / tlm_entry();
+  }
+  uint64_t tlm_segments(uint64_t parts) const {
+    return (parts + tlm_step(parts) - 1) / tlm_step(parts);
+  }
+
   /// TLM and PPM, for `parts` tile-parts whose loads have `packed` bytes in all.
   uint64_t main_lists(uint64_t parts, uint64_t packed) const {
-    const uint64_t tlm = framing_.tlm ? parts * tlm_entry() : 0;
-    const uint64_t ppm = framing_.headers == HeaderPlace::main ? parts * kPackedLength + packed : 0;
-    return list(tlm) + segments(tlm) + list(ppm);  // Each TLM segment has an Stlm.
+    const uint64_t tlm = parts * tlm_entry() + tlm_segments(parts) * (kListOverhead + 1);
+    return (framing_.tlm ? tlm : 0) +
+           (framing_.headers == HeaderPlace::main ? list(parts * kPackedLength + packed) : 0);
   }
 
  private:

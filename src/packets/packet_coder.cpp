@@ -227,7 +227,7 @@ PacketSize PacketCoder::size_after(uint32_t precinct, uint32_t slot, int passes)
   const uint64_t added = at.added_bits - block.bits +
                          measure_lengths(block, at.style, passes).bits +
                          (block.taken == 0 ? inclusion_bits(block.leaf) : 0);
-  return at.size_with(added, at.body + block.end_of(passes) - block.end_of(block.taken));
+  return {at.base_bits() + added, at.body + block.end_of(passes) - block.end_of(block.taken)};
 }
 
 void PacketCoder::take(uint32_t precinct, uint32_t slot, int passes) {
@@ -265,6 +265,7 @@ void PacketCoder::clear(uint32_t precinct) {
 
 void PacketCoder::close(uint32_t precinct) {
   Precinct& at = precincts_[precinct];
+  if (!at.is_skipped()) at.told_layers = at.layer + 1;
   ++at.layer;
   if (at.is_empty()) return;
   for (uint32_t s = at.first_slot; s < at.end_slot; ++s) {
@@ -281,7 +282,6 @@ void PacketCoder::close(uint32_t precinct) {
     slot.length_bits = slot.next_length_bits;
     slot.bits = 0;
   }
-  at.told_layers = at.layer;
   at.added_bits = at.body = 0;
 }
 
@@ -303,10 +303,14 @@ void PacketCoder::write_zero_planes(BitWriter& bits, Node& node) {
 
 void PacketCoder::write_header(uint32_t precinct, std::vector<uint8_t>& out, Charge& charge) {
   const Precinct& at = precincts_[precinct];
+  if (at.is_empty()) {
+    out[charge.grow(out, 1)] = at.is_skipped() ? 0 : 0x80;
+    return;
+  }
   const size_t start = charge.grow(out, at.size().header_bits / 7 + 2);
   BitWriter bits(&out[start]);
-  bits.put(at.is_empty() ? 0 : 1, 1);
-  for (uint32_t s = at.first_slot; s < at.end_slot && !at.is_empty(); ++s) {
+  bits.put(1, 1);
+  for (uint32_t s = at.first_slot; s < at.end_slot; ++s) {
     const Slot& slot = slots_[s];
     const bool adds = slot.taken > slot.sent;
     if (slot.sent > 0) {

@@ -55,10 +55,14 @@ class PacketCoder {
     uint64_t body = 0;
 
     bool is_empty() const { return added_bits == 0; }
-    PacketSize size() const { return size_with(added_bits, body); }
-    PacketSize size_with(uint64_t added, uint64_t bytes) const {
-      if (added == 0) return {};
-      return {1 + included + uint64_t{frontier} * (layer + 1 - told_layers) + added, bytes};
+    /// Of a header that says of each block that it has nothing new.
+    uint64_t base_bits() const {
+      return 1 + included + uint64_t{frontier} * (layer + 1 - told_layers);
+    }
+    /// Some decoders mishandle the form of one zero bit, so it is used only where it saves bytes.
+    bool is_skipped() const { return is_empty() && base_bits() > 8; }
+    PacketSize size() const {
+      return is_empty() ? PacketSize{} : PacketSize{base_bits() + added_bits, body};
     }
   };
 

@@ -19,10 +19,8 @@ class PacketStore {
     uint32_t next_used = 0;
     for (uint32_t layer = 0; layer < layers; ++layer) {
       if (layer == next_used) next_used = take_passes(coder, index, layer);
-      if (!coder.precincts()[index].is_empty()) {
-        coder.write_header(index, headers_, charge_);
-        ++filled_;
-      }
+      if (!coder.precincts()[index].is_empty()) ++filled_;
+      coder.write_header(index, headers_, charge_);
       coder.close(index);
       bounds_.push_back({headers_.size(), pieces_.size()});
     }
@@ -102,7 +100,7 @@ PreparedStream prepare_stream(const CodedImage& image, int threads, Budget& budg
   const auto find = [&](uint32_t tile, const PacketId& id) {
     const PrecinctPackets& precinct = precincts[coder.precinct_of(tile, id)];
     const Packet packet = precinct.store->packet(precinct.first + id.layer);
-    if (!packet.header.empty()) --unplaced;
+    if (!packet.body.empty()) --unplaced;
     return packet;
   };
   PreparedStream stream = assemble_stream(image.spec, outlines_of(image), find, budget);

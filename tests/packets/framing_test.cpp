@@ -155,6 +155,17 @@ TEST(Framing, HeaderHasTheFewestBits) {
   EXPECT_EQ(Bytes(bytes.end() - 45, bytes.end() - 42), (Bytes{0b11000111, 0b01101010, 0}));
 }
 
+TEST(Framing, EmptyPacketsAreSpeltOutWhereThatIsFree) {
+  StreamSpec spec = plain_spec(32, 4, 1, 0, 2);
+  spec.settings.tile = {.layers = 3};
+  TestImage test(spec);
+  for (CodedBlock& block : test.image.add_tile().blocks) test.fill(block, 0, {{1, 0, 1}}, {7});
+  const Bytes bytes = test.write();
+  const auto data = std::span(bytes).last(Dissection(bytes).parts.at(0).data_size + 2);
+  EXPECT_EQ(data.front(), 0x80);
+  EXPECT_EQ(Bytes(data.end() - 4, data.end() - 2), (Bytes{7, 0}));  // Eight blocks need nine bits.
+}
+
 TEST(Framing, Cinema4kHasSixParts) {
   const Dissection stream = written(cinema_4k_spec(600, 300));
   EXPECT_EQ(stream.parts.size(), 6);
@@ -192,7 +203,7 @@ TEST(Framing, LongListsOfPartsTakeSeveralSegments) {
   spec.settings.tile = {.layers = 100};
   spec.framing = {.tile_parts = {.by_layer = true}, .headers = HeaderPlace::main, .tlm = true};
   const Dissection stream = written(spec);
-  EXPECT_EQ(stream.main.count(kTlm), 4);
+  EXPECT_EQ(stream.main.count(kTlm), ceil_div(400 * 100, 255));
   EXPECT_EQ(stream.main.count(kPpm), 4);
   // OpenJPEG cannot read an Nppm that is split between segments.
   size_t skip = 0;
@@ -202,6 +213,14 @@ TEST(Framing, LongListsOfPartsTakeSeveralSegments) {
       at += 4 + ByteReader(std::span(segment).subspan(at), 0, "Nppm").u32();
     skip = at - segment.size();
   }
+}
+
+TEST(Framing, TlmSegmentsGrowWhereShortOnesWouldRunOut) {
+  StreamSpec spec = plain_spec(80, 80, 1, 0, 2);
+  spec.size.first_tile = {0, 0, 4, 4};
+  spec.settings.tile = {.layers = 164};
+  spec.framing = {.tile_parts = {.by_layer = true}, .tlm = true};
+  EXPECT_EQ(written(spec).main.count(kTlm), 7);
 }
 
 TEST(Framing, ATileOver4GiBTakesMoreParts) {
