@@ -6,13 +6,11 @@
 
 #include "api/encode_request.hpp"
 #include "api/planes.hpp"
-#include "api/vector_sink.hpp"
 #include "api/verify.hpp"
 #include "base/thread_pool.hpp"
 #include "container/box_writer.hpp"
 #include "packets/stream_writer.hpp"
 #include "plan/rate_control.hpp"
-#include "plan/rate_model.hpp"
 
 namespace wavelane {
 namespace {
@@ -62,9 +60,8 @@ void check_targets(const Shape& shape, const EncodePlan& plan, Unit unit,
     const uint64_t bytes = result.layers[layer].bytes + plan.box_bytes;
     if (target.bytes && bytes > *target.bytes)
       refuse(size_in_unit(bytes, shape, unit) + ", which is headers alone");
-    if (!target.psnr) continue;
-    const double psnr = psnr_of(result.layers[layer].error, plan.spec.size);
-    if (psnr < *target.psnr - 0.01) refuse(figure(psnr, false) + " dB");
+    const std::optional<double> psnr = result.layers[layer].psnr;
+    if (psnr && psnr < target.psnr) refuse(figure(*psnr, false) + " dB");
   }
 }
 
@@ -81,8 +78,15 @@ EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOpt
 
   CodedImage image(plan.spec, budget);
   while (image.tiles.size() < plan.spec.size.tile_count()) image.add_tile();
+  const auto measure = [&](const PreparedStream& stream, int layers) {
+    double psnr = 0;
+    profile.time("decode and compare",
+                 [&] { psnr = measure_psnr(stream, layers, in, threads, budget); });
+    return psnr;
+  };
   const RateResult result = code_to_targets(
-      plan, {image, in, {}, plan.roi, false, threads, pool, budget, profile}, backend);
+      plan, {image, in, {}, plan.roi, false, threads, pool, budget, profile}, backend,
+      [&](int layers) { return measure(prepare_stream(image, threads, budget), layers); });
   check_targets(shape, plan, options.unit, result);
   PreparedStream stream;
   profile.time("packets", [&] { stream = prepare_stream(image, threads, budget); });
@@ -92,33 +96,25 @@ EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOpt
     std::ranges::copy(codestream_box_header(stream.size), std::back_inserter(boxes));
   EncodeReport report{.size = boxes.size() + stream.size,
                       .exact = result.exact,
+                      .psnr = result.psnr,
                       .warnings = request.warnings,
                       .device_note = backend.describe()};
-  for (const LayerResult& layer : result.layers)
+  for (const LayerOutcome& layer : result.layers)
     report.layer_sizes.push_back(boxes.size() + layer.bytes);
-  // Under these two the error that was minimised is not the picture's own.
-  if (result.measured && !result.exact && !plan.visual_weights && !plan.roi) {
-    report.psnr = psnr_of(result.layers.back().error, plan.spec.size);
-  }
-
-  const auto write = [&](Sink& sink) {
-    sink.begin(report.size);
-    sink.write(boxes);
-    stream.write(sink);
-  };
-  if (options.verify) {
-    VectorSink file(budget);
-    write(file);
-    Limits limits = options.limits;
-    limits.max_memory = budget.remaining();
-    profile.time("verify", [&] { report.psnr = measure_psnr(file.bytes, in, threads, limits); });
-    report.verified = true;
+  report.verified = result.layers.back().psnr.has_value();
+  if (options.verify && !std::exchange(report.verified, true)) report.psnr = measure(stream, 0);
+  if (report.verified) {
     report.exact = report.psnr == HUGE_VAL;
     if (result.exact && !report.exact)
       fail(ErrorKind::invalid, "verification failed: the result is not lossless");
   }
   if (report.psnr == HUGE_VAL) report.psnr.reset();
-  profile.time("write", [&] { write(out); });
+
+  profile.time("write", [&] {
+    out.begin(report.size);
+    out.write(boxes);
+    stream.write(out);
+  });
   profile.add("encode", "cpu", watch.seconds(), true);
   report.stages = profile.stages();
   return report;

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "api/vector_sink.hpp"
 #include "base/thread_pool.hpp"
 #include "plan/quantizer.hpp"
+#include "wavelane/wavelane.hpp"
 
 namespace wavelane {
 namespace {
@@ -40,14 +42,19 @@ double squared_error(const Plane& a, const Plane& b, int threads) {
 
 }  // namespace
 
-double measure_psnr(std::span<const uint8_t> file, const ImageView& original, int threads,
-                    const Limits& limits) {
-  const Picture decoded = decode(Image::open(file, limits), {.color = Color::raw,
-                                                             .strict = true,
-                                                             .layout = Layout::planar,
-                                                             .threads = threads,
-                                                             .device = Device::cpu,
-                                                             .limits = limits});
+double measure_psnr(const PreparedStream& stream, int layers, const ImageView& original,
+                    int threads, Budget& budget) {
+  VectorSink file(budget);
+  file.begin(stream.size);
+  stream.write(file);
+  const Limits limits{.max_memory = budget.remaining(), .max_samples = UINT64_MAX};
+  const Picture decoded = decode(Image::open(file.bytes, limits), {.layers = layers,
+                                                                   .color = Color::raw,
+                                                                   .strict = true,
+                                                                   .layout = Layout::planar,
+                                                                   .threads = threads,
+                                                                   .device = Device::cpu,
+                                                                   .limits = limits});
   double error = 0;
   double samples = 0;
   for (size_t c = 0; c < original.planes.size(); ++c) {
