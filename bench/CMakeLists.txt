@@ -5,7 +5,8 @@ find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 add_executable(wavelane_bench
   contenders.cpp isolate.cpp main.cpp measure.cpp measure_writing.cpp orders.cpp outputs.cpp
-  race.cpp samples.cpp table.cpp workloads.cpp codecs/wavelane_cpu.cpp ../cli/difference.cpp)
+  quality.cpp race.cpp samples.cpp table.cpp workloads.cpp
+  codecs/wavelane_cpu.cpp ../cli/difference.cpp)
 target_include_directories(wavelane_bench PRIVATE .)
 target_link_libraries(wavelane_bench PRIVATE wavelane_pictures CLI11::CLI11 Threads::Threads)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS

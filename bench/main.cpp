@@ -6,6 +6,7 @@
 
 #include "contenders.hpp"
 #include "measure_writing.hpp"
+#include "quality.hpp"
 #include "table.hpp"
 
 #ifdef __GLIBC__
@@ -24,6 +25,7 @@ struct Settings {
   std::vector<int> threads;
   bool field = false;
   bool gpu = false;
+  bool quality = false;
   bool only_ours = false;
   Method method;
 
@@ -48,14 +50,17 @@ void add_options(CLI::App& app, Settings& settings) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1024));
-  app.add_flag("--gpu", settings.gpu, "Time CUDA, host to host: one frame, then throughput");
+  app.add_flag("--gpu", settings.gpu, "Time CUDA, host to host: one frame, then throughput")
+      ->excludes("--task");
   app.add_flag("--only-ours", settings.only_ours, "Time no peer; one still checks the pixels");
+  app.add_flag("--quality", settings.quality, "Time nothing: compare size and PSNR with the peers'")
+      ->excludes("files", "--field", "--gpu", "--task", "--variants", "--only-ours");
   app.add_option("--seconds", settings.method.seconds, "Least time for each configuration")
       ->check(CLI::Range(0.0, 3600.0))
       ->capture_default_str();
   app.add_option("--corpus", settings.corpus, "Folder that holds pictures/ and field/")
       ->envname("WAVELANE_CORPUS");
-  app.add_option("--cache", settings.cache, "Folder that keeps the encoded standard workloads");
+  app.add_option("--cache", settings.cache, "Folder that keeps the files that peers encode");
   app.add_flag("--verbose", settings.method.verbose, "Show why a codec refuses a job");
 }
 
@@ -220,6 +225,11 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
+  if (settings.quality) {
+    compare_quality(settings.corpus / "pictures", settings.cache, settings.selection.filter,
+                    settings.threads.empty() ? 0 : settings.threads.front());
+    return 0;
+  }
   keep_freed_memory();
   Benchmark benchmark(settings);
   settings.gpu ? benchmark.time_gpu() : benchmark.time_cpu();

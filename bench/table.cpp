@@ -15,11 +15,7 @@ constexpr int kCellWidth = 15;
 constexpr int kOutputWidth = 26;  // For a cell with a size and a PSNR.
 
 /// With three significant digits or more, down to 1.
-std::string number(double value) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(value < 10 ? 2 : value < 100 ? 1 : 0) << value;
-  return text.str();
-}
+std::string number(double value) { return fixed(value, value < 10 ? 2 : value < 100 ? 1 : 0); }
 
 std::string times(std::optional<double> factor) { return factor ? number(*factor) + "x" : "-"; }
 
@@ -30,15 +26,35 @@ std::optional<double> quotient(double theirs, double ours) {
 /// The size and PSNR of what an encoder wrote, to follow its speed.
 std::string describe_output(const Score& score) {
   if (score.bytes == 0) return "";
-  std::ostringstream text;
-  text << ", " << score.bytes << " B" << std::fixed << std::setprecision(2);
-  if (score.psnr && std::isfinite(*score.psnr)) text << ", " << *score.psnr << " dB";
-  return text.str();
+  const std::string size = ", " + std::to_string(score.bytes) + " B";
+  if (!score.psnr || std::isinf(*score.psnr)) return size;
+  return size + ", " + fixed(*score.psnr, 2) + " dB";
 }
 
 std::span<const Score> peers(const Row& row) { return std::span(row.scores).subspan(1); }
 
 }  // namespace
+
+std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value;
+  return text.str();
+}
+
+void print_heading(const std::string& title, const std::vector<std::string>& headings,
+                   size_t wide_cells) {
+  std::cout << "### " << title << "\n\n";
+  print_line("Workload", headings, wide_cells);
+  print_line("---", std::vector<std::string>(headings.size(), "--:"), wide_cells);
+}
+
+void print_line(const std::string& name, const std::vector<std::string>& cells, size_t wide_cells) {
+  std::cout << "| " << std::left << std::setw(kNameWidth) << name << std::right;
+  for (size_t c = 0; c < cells.size(); ++c) {
+    std::cout << " | " << std::setw(c < wide_cells ? kOutputWidth : kCellWidth) << cells[c];
+  }
+  std::cout << " |" << std::endl;
+}
 
 std::optional<double> ratio(const Row& row) {
   double fastest = 0;
@@ -56,8 +72,9 @@ bool suspect(const Row& row) {
 
 Table::Table(const std::string& title, const std::vector<Contender>& contenders, Unit unit,
              std::vector<Row> baseline)
-    : unit_(unit), contenders_(contenders.size()), baseline_(std::move(baseline)) {
-  std::cout << "### " << title << (unit == Unit::milliseconds ? ", ms" : ", MS/s") << "\n\n";
+    : unit_(unit),
+      wide_cells_(unit == Unit::speed_and_output ? contenders.size() : 0),
+      baseline_(std::move(baseline)) {
   std::vector<std::string> headings(contenders.size());
   std::ranges::transform(contenders, headings.begin(), &Contender::name);
   headings.emplace_back("To fastest peer");
@@ -66,8 +83,7 @@ Table::Table(const std::string& title, const std::vector<Contender>& contenders,
   }
   if (openjph_) headings.emplace_back("To OpenJPH");
   if (!baseline_.empty()) headings.emplace_back("To one thread");
-  print_line("Workload", headings);
-  print_line("---", std::vector<std::string>(headings.size(), "--:"));
+  print_heading(title + (unit == Unit::milliseconds ? ", ms" : ", MS/s"), headings, wide_cells_);
 }
 
 void Table::print(const Row& row) const {
@@ -80,16 +96,7 @@ void Table::print(const Row& row) const {
     cells.push_back(times(quotient(row.scores[*openjph_].seconds, row.scores.front().seconds)));
   }
   if (!baseline_.empty()) cells.push_back(times(speed_up(row)));
-  print_line(row.workload, cells);
-}
-
-void Table::print_line(const std::string& name, const std::vector<std::string>& cells) const {
-  std::cout << "| " << std::left << std::setw(kNameWidth) << name << std::right;
-  for (size_t c = 0; c < cells.size(); ++c) {
-    const bool wide = unit_ == Unit::speed_and_output && c < contenders_;
-    std::cout << " | " << std::setw(wide ? kOutputWidth : kCellWidth) << cells[c];
-  }
-  std::cout << " |" << std::endl;
+  print_line(row.workload, cells, wide_cells_);
 }
 
 std::string Table::cell(const Score& score, uint64_t samples) const {

@@ -9,6 +9,14 @@
 
 namespace wavelane::bench {
 
+std::string fixed(double value, int decimals);
+
+/// Both write to standard output. The first `wide_cells` have room for a size and a PSNR.
+void print_heading(const std::string& title, const std::vector<std::string>& headings,
+                   size_t wide_cells = 0);
+void print_line(const std::string& name, const std::vector<std::string>& cells,
+                size_t wide_cells = 0);
+
 /// Wavelane's speed over that of the fastest peer with the same pixels, if both were timed.
 std::optional<double> ratio(const Row& row);
 
@@ -34,10 +42,8 @@ class Table {
   std::string cell(const Score& score, uint64_t samples) const;
   std::optional<double> speed_up(const Row& row) const;
 
-  void print_line(const std::string& name, const std::vector<std::string>& cells) const;
-
   Unit unit_;
-  size_t contenders_;
+  size_t wide_cells_;
   std::optional<size_t> openjph_;  ///< Its place among the contenders.
   std::vector<Row> baseline_;
 };

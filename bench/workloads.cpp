@@ -64,6 +64,15 @@ Picture load_picture(const Subject& subject) {
       {.region = subject.crop, .color = Color::raw, .threads = 1, .device = Device::cpu});
 }
 
+std::vector<Subject> folder_subjects(const fs::path& folder) {
+  std::vector<Subject> subjects;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    subjects.push_back({entry.path().stem().string(), entry.path()});
+  }
+  std::ranges::sort(subjects, {}, &Subject::name);
+  return subjects;
+}
+
 std::string Recipe::name() const {
   std::ostringstream text;
   const char* lossy = style.ht && control == Control::bytes ? "-target" : "-lossy";

@@ -28,6 +28,9 @@ struct Subject {
 
 Picture load_picture(const Subject& subject);
 
+/// Every file in `folder`, by name.
+std::vector<Subject> folder_subjects(const std::filesystem::path& folder);
+
 /// How a codestream is made.
 struct Recipe {
   Subject subject;
