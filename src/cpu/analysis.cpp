@@ -18,7 +18,7 @@ constexpr uint64_t kSlabBytes = 384 << 10;
 constexpr uint64_t kLeastTaskSamples = 1 << 14;
 // What setting up a tile's component costs, in samples.
 constexpr uint64_t kComponentCost = 1 << 10;
-constexpr uint64_t kSlabsPerThread = 2;
+constexpr uint64_t kSlabsPerThread = 4;
 
 class Scheduler {
  public:

@@ -36,7 +36,11 @@ void copy_shifted(BlockInput& block, const Rect& rect, const Rect& roi, int shif
 Rect roi_of(const Rect& region, const TileLayout& layout, const Resolution& resolution,
             Orientation orientation) {
   const TileComponent& component = layout.components[resolution.component];
-  Rect window = component.format.samples(region) & component.rect;
+  // A subsampled component's sample also colours the pixels to its right and below.
+  Rect window = component.format.samples(region);
+  window.x0 = region.x0 / component.format.step_x;
+  window.y0 = region.y0 / component.format.step_y;
+  window = window & component.rect;
   for (int index = component.coding->levels; index > 0; --index) {
     const Rect support =
         synthesis_support(window, layout.resolutions[component.first_resolution + index].rect,

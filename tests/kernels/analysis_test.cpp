@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 
 #include "cpu/cpu_backend.hpp"
 #include "kernels/analysis_case.hpp"
@@ -153,6 +154,89 @@ TEST(Analysis, WorstPatternsDoNotOverflow) {
       }
     }
   }
+}
+
+// T.800 H.3.1, in one direction: the positions of a resolution that samples `wanted` are made from.
+std::set<int64_t> roi_inputs(const std::set<int64_t>& wanted, int64_t begin, int64_t end,
+                             bool reversible) {
+  std::set<int64_t> inputs;
+  for (const int64_t position : wanted) {
+    if (position < begin || position >= end) continue;
+    const int64_t reach = (reversible ? 1 : 3) + position % 2;
+    for (int64_t i = position - reach; i <= position + reach; ++i) {
+      if (i >= begin && i < end) inputs.insert(i);
+    }
+  }
+  return inputs;
+}
+
+// The columns or rows of a band that a region needs. `span` picks a rectangle's extent.
+template <class Span>
+std::set<int64_t> roi_lines(const TileLayout& layout, const Resolution& resolution, int parity,
+                            const Rect& roi, int step, Span span) {
+  const TileComponent& component = layout.components[resolution.component];
+  std::set<int64_t> wanted;
+  for (int64_t i = span(roi).first; i < span(roi).second; ++i) wanted.insert(i / step);
+  for (int r = component.coding->levels; r >= std::max<int>(resolution.index, 1); --r) {
+    const auto [begin, end] = span(layout.resolutions[component.first_resolution + r].rect);
+    for (const int64_t i :
+         roi_inputs(std::exchange(wanted, {}), begin, end, component.coding->reversible)) {
+      if (i % 2 == (r == resolution.index ? parity : 0)) wanted.insert(i / 2);
+    }
+  }
+  return wanted;
+}
+
+void shift_region(std::vector<writer::Samples>& bands, const TileLayout& layout, const Rect& roi) {
+  for (const Resolution& resolution : layout.resolutions) {
+    const TileComponent& component = layout.components[resolution.component];
+    for (uint32_t b = resolution.first_band; b < resolution.end_band(); ++b) {
+      const Orientation orientation = layout.bands[b].orientation;
+      const auto columns =
+          roi_lines(layout, resolution, orientation & 1, roi, component.format.step_x,
+                    [](const Rect& rect) { return std::pair(rect.x0, rect.x1); });
+      const auto rows =
+          roi_lines(layout, resolution, orientation >> 1, roi, component.format.step_y,
+                    [](const Rect& rect) { return std::pair(rect.y0, rect.y1); });
+      bands[b].area.for_each([&](int64_t x, int64_t y) {
+        if (columns.contains(x) && rows.contains(y)) bands[b].at(x, y) <<= component.roi_shift;
+      });
+    }
+  }
+}
+
+TEST(Analysis, ShiftsWhatARegionOfInterestIsMadeFrom) {
+  for (int seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const bool reversible = seed % 2 == 0;
+    const writer::Settings settings = random_settings(random, reversible, seed < 6 ? 400 : 70);
+    AnalysisCase input(settings, noise(settings, random));
+    Coefficients expected = input.analyse(chosen_isa());
+
+    const writer::Area& area = settings.area;
+    const int64_t x = random.between(area.x0, area.x1 - 1);
+    const int64_t y = random.between(area.y0, area.y1 - 1);
+    const Rect roi{x, y, random.between(x + 1, area.x1), random.between(y + 1, area.y1)};
+    input.roi = roi;
+    input.image.spec.settings.roi_shift.common = uint8_t(random.between(1, 20));
+    input.image.update_bands();
+    for (size_t t = 0; t < expected.size(); ++t) {
+      for (writer::Samples& band : expected[t]) {
+        for (int64_t& value : band.values) value /= reversible ? 1 : 1 << kFractionBits;
+      }
+      shift_region(expected[t], input.image.tiles[t].layout, roi);
+    }
+    ASSERT_EQ(largest_difference(input.analyse(chosen_isa(), 2), expected), 0);
+  }
+}
+
+TEST(Analysis, WorkingMemoryDoesNotFollowTheHeight) {
+  const writer::Settings settings{.area = {0, 0, 256, 16384}, .coding = {.style = {.levels = 5}}};
+  AnalysisCase input(settings, make_pixels(settings, [](int, int64_t x, int64_t) { return x; }));
+  // The first low band alone would take 2 MiB, and the thread's scratch memory takes 1.
+  const Charge rest(input.budget, input.budget.remaining() - (5 << 19));
+  EXPECT_NO_THROW(input.analyse(chosen_isa()));
 }
 
 std::string error_of(AnalysisCase& input, Isa isa, int threads) {

@@ -20,6 +20,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavelane::HWY_NAMESPACE {
 
+/// A slab's rows are too short for the processor to see the next one coming.
+constexpr int64_t kRowsAhead = 4;
+
+WL_INLINE void prefetch_run(const void* first, size_t size) {
+  const auto* bytes = static_cast<const uint8_t*>(first);
+  for (size_t at = 0; at < size; at += kAlignment) hwy::Prefetch(bytes + at);
+  hwy::Prefetch(bytes + size - 1);
+}
+
 /// The RCT for integers and the ICT for floats (T.800 G.2 and G.3), in place, on whole vectors.
 template <class T>
 WL_INLINE void apply_color_transform(T* first, T* second, T* third, size_t count) {
@@ -172,14 +181,9 @@ class PackedRows {
         size == 1 ? pick_deinterleave<uint8_t>(words) : pick_deinterleave<uint16_t>(words);
   }
 
-  // A slab's rows are too short for the processor to see the next one coming.
   WL_INLINE void prefetch(const Plane& plane, ptrdiff_t y) const {
-    constexpr ptrdiff_t kRowsAhead = 4;
     if (y + kRowsAhead >= plane.height) return;
-    const std::byte* row = plane.at(0, y + kRowsAhead);
-    const size_t bytes = (width_ - 1) * plane.sample_stride;
-    for (size_t at = 0; at < bytes; at += kAlignment) hwy::Prefetch(row + at);
-    hwy::Prefetch(row + bytes);
+    prefetch_run(plane.at(0, y + kRowsAhead), (width_ - 1) * plane.sample_stride + 1);
   }
 
   void gather(const Plane& plane, ptrdiff_t y, uint8_t* line) const {

@@ -49,6 +49,7 @@ struct Across {
   Vec<T> last[2 * kDelay<T>];
 
   WL_INLINE Across() {
+#pragma GCC unroll 4
     for (Vec<T>& vector : last) vector = hn::Zero(Tag<T>());
   }
   WL_INLINE Vec<T> operator()(int slot, Vec<T> v) {

@@ -38,6 +38,9 @@ class InputRows {
       if (run.empty()) continue;
       for (uint32_t i = 0; i < slab_.group.count; ++i) {
         const BandPart& part = source->parts[i];
+        if (y + kRowsAhead < part.rect.y1) {
+          prefetch_run(part.at(run.x0, y + kRowsAhead), run.width() * part.size);
+        }
         const auto copy = [&](const auto* from) HWY_ATTR {
           convert_run(from, run.width(), 1, lines[i] + (run.x0 - rect_.x0));
         };
@@ -57,7 +60,7 @@ class InputRows {
   std::optional<PixelRows<T>> pixels_;
 };
 
-bool wants_row(const Slab& slab, const BandPart& band, int64_t y) {
+WL_INLINE bool wants_row(const Slab& slab, const BandPart& band, int64_t y) {
   if (y < band.rect.y0 || y >= band.rect.y1) return false;
   if (!slab.surveyed) return true;
   const int log_height = slab.resolution_of(0).blocks.log_height;

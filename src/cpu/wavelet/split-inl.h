@@ -51,6 +51,25 @@ WL_INLINE void store_quantised(Vec<T> v, [[maybe_unused]] float scale, T* to) {
   }
 }
 
+/// A square of 2 by 2 samples in each lane.
+template <class T>
+struct Quads {
+  Vec<T> top_left;
+  Vec<T> top_right;
+  Vec<T> bottom_left;
+  Vec<T> bottom_right;
+};
+
+template <class T>
+WL_INLINE Quads<T> split_columns(const T* odd_row, const T* even_row, Vec<T>* saved) {
+  Quads<T> quads;
+  hn::LoadInterleaved2(Tag<T>(), even_row, quads.top_right, quads.top_left);
+  hn::LoadInterleaved2(Tag<T>(), odd_row, quads.bottom_right, quads.bottom_left);
+  split<T>(quads.top_left, quads.bottom_left, Down<T>{saved});
+  split<T>(quads.top_right, quads.bottom_right, Down<T>{saved + kSavedVectors<T> / 2});
+  return quads;
+}
+
 /// A row of each band, in the order of `Orientation`; null where it is not wanted.
 template <class T>
 struct BandLines {
@@ -69,15 +88,14 @@ HWY_NOINLINE void split_rows(const T* odd_row, const T* even_row, size_t count, 
   Vec<T> bits = low_bits;
   Across<T> low_row;
   Across<T> high_row;
-  for (size_t x = 0; x < count; x += kLanes<T>, saved += kSavedVectors<T>) {
-    Vec<T> top_left;
-    Vec<T> top_right;
-    Vec<T> bottom_left;
-    Vec<T> bottom_right;
-    hn::LoadInterleaved2(d, even_row + 2 * x, top_right, top_left);
-    hn::LoadInterleaved2(d, odd_row + 2 * x, bottom_right, bottom_left);
-    split<T>(top_left, bottom_left, Down<T>{saved});
-    split<T>(top_right, bottom_right, Down<T>{saved + kSavedVectors<T> / 2});
+  // Columns are lifted a vector ahead of rows: the two in turn are too long a chain to overlap.
+  Quads<T> next = split_columns<T>(odd_row, even_row, saved);
+  for (size_t x = 0; x < count; x += kLanes<T>) {
+    auto [top_left, top_right, bottom_left, bottom_right] = next;
+    if (const size_t ahead = x + kLanes<T>; ahead < count) {
+      saved += kSavedVectors<T>;
+      next = split_columns<T>(odd_row + 2 * ahead, even_row + 2 * ahead, saved);
+    }
     if (ll != nullptr) {
       split<T>(top_left, top_right, low_row);
       if constexpr (std::is_integral_v<T>) {
