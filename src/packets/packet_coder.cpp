@@ -134,6 +134,11 @@ std::vector<TileOutline> outlines_of(const CodedImage& image) {
 }
 
 PacketCoder::PacketCoder(const CodedImage& image, int threads, Budget& budget) : charge_(budget) {
+  uint16_t layers = 0;
+  for (const CodedTile& tile : image.tiles) {
+    layers = std::max(layers, tile.settings.tile.value_or(image.spec.settings.tile.value()).layers);
+  }
+  charge_.grow(blank_, layers);
   lay_out(image);
   nodes_[0] = {.state = Node::kOld, .zero_planes = 0};
   parallel_for(threads, batches_.size(), [&](size_t batch) {
@@ -265,7 +270,7 @@ void PacketCoder::clear(uint32_t precinct) {
 
 void PacketCoder::close(uint32_t precinct) {
   Precinct& at = precincts_[precinct];
-  if (!at.is_skipped()) at.told_layers = at.layer + 1;
+  if (!is_skipped(at)) at.told_layers = at.layer + 1;
   ++at.layer;
   if (at.is_empty()) return;
   for (uint32_t s = at.first_slot; s < at.end_slot; ++s) {
@@ -304,10 +309,10 @@ void PacketCoder::write_zero_planes(BitWriter& bits, Node& node) {
 void PacketCoder::write_header(uint32_t precinct, std::vector<uint8_t>& out, Charge& charge) {
   const Precinct& at = precincts_[precinct];
   if (at.is_empty()) {
-    out[charge.grow(out, 1)] = at.is_skipped() ? 0 : 0x80;
+    out[charge.grow(out, (size(precinct).header_bits + 7) / 8)] = is_skipped(at) ? 0 : 0x80;
     return;
   }
-  const size_t start = charge.grow(out, at.size().header_bits / 7 + 2);
+  const size_t start = charge.grow(out, size(precinct).header_bits / 7 + 2);
   BitWriter bits(&out[start]);
   bits.put(1, 1);
   for (uint32_t s = at.first_slot; s < at.end_slot; ++s) {

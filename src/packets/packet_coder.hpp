@@ -3,6 +3,11 @@
 // Each precinct has one open packet. Passes are taken into it in any order, and its size is known
 // at every step with no header written, but for the bits that stuffing adds. The packet is then
 // written, and closed or emptied again.
+//
+// An empty packet may be skipped, with a header of one zero bit. That is valid, but it leaves the
+// inclusion trees a layer behind, and some decoders (OpenHTJ2K, Kakadu 7.10) then misread them. So
+// it is done only where no tree has more to say, or in a blank layer, one with no pass at all,
+// which byte caps count on to take one header byte for each packet.
 #pragma once
 
 #include <span>
@@ -59,11 +64,6 @@ class PacketCoder {
     uint64_t base_bits() const {
       return 1 + included + uint64_t{frontier} * (layer + 1 - told_layers);
     }
-    /// Some decoders mishandle the form of one zero bit, so it is used only where it saves bytes.
-    bool is_skipped() const { return is_empty() && base_bits() > 8; }
-    PacketSize size() const {
-      return is_empty() ? PacketSize{} : PacketSize{base_bits() + added_bits, body};
-    }
   };
 
   /// Precincts that are worth a task of their own.
@@ -83,6 +83,16 @@ class PacketCoder {
            uint32_t(packet.precinct);
   }
 
+  /// The most in any tile.
+  uint32_t layers() const { return uint32_t(blank_.size()); }
+  /// No layer is blank until it is said to be.
+  void set_blank(uint32_t layer, bool blank) { blank_[layer] = blank ? 1 : 0; }
+
+  /// Of the open packet.
+  PacketSize size(uint32_t precinct) const {
+    const Precinct& at = precincts_[precinct];
+    return is_skipped(at) ? PacketSize{} : PacketSize{at.base_bits() + at.added_bits, at.body};
+  }
   /// Raises a block's passes to `passes`, from fewer.
   void take(uint32_t precinct, uint32_t slot, int passes);
   /// The size that `take` would give the open packet.
@@ -115,6 +125,9 @@ class PacketCoder {
 
   void lay_out(const CodedImage& image);
   void link(const CodedTile& tile, uint32_t index);
+  bool is_skipped(const Precinct& at) const {
+    return at.is_empty() && at.base_bits() > 8 && (at.frontier == 0 || blank_[at.layer] != 0);
+  }
   uint64_t inclusion_bits(uint32_t leaf) const;
   void write_inclusion(BitWriter& bits, const Node& node, uint32_t skipped_layers) const;
   void write_zero_planes(BitWriter& bits, Node& node);
@@ -124,6 +137,7 @@ class PacketCoder {
   std::vector<Slot> slots_;
   std::vector<Node> nodes_;
   std::vector<Batch> batches_;
+  std::vector<uint8_t> blank_;             ///< For each layer.
   std::vector<size_t> first_resolutions_;  ///< For each tile, an index into `first_precincts_`.
   std::vector<uint32_t> first_precincts_;  ///< For each resolution of each tile.
 };

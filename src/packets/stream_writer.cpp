@@ -75,10 +75,21 @@ struct PrecinctPackets {
   size_t first = 0;
 };
 
+void mark_blank_layers(PacketCoder& coder) {
+  if (coder.layers() == 1) return;  // The first layer's empty packets all fit a byte.
+  for (uint32_t layer = 0; layer < coder.layers(); ++layer) coder.set_blank(layer, true);
+  for (const PacketCoder::Slot& slot : coder.slots()) {
+    for (const CodedPass& pass : std::span(slot.block->passes, slot.block->pass_count)) {
+      if (pass.layer < coder.layers()) coder.set_blank(pass.layer, false);
+    }
+  }
+}
+
 }  // namespace
 
 PreparedStream prepare_stream(const CodedImage& image, int threads, Budget& budget) {
   PacketCoder coder(image, threads, budget);
+  mark_blank_layers(coder);
   Charge charge(budget);
   std::vector<PrecinctPackets> precincts;
   charge.grow(precincts, coder.precincts().size());

@@ -22,9 +22,9 @@ struct Cap {
   uint64_t hard = kNoCap;
   uint64_t working = hard;  ///< For the sizes that guess at stuffed bits.
 
-  /// Returns whether `size` passes the cap, and the working one could go lower.
+  /// Returns whether `size` passes the hard cap, and then lowers the working one.
   bool tighten(uint64_t size) {
-    if (size <= hard || working == 0) return false;
+    if (size <= hard) return false;
     working = less(working, (size - hard) * 5 / 4 + (hard - working) / 2);
     return true;
   }
@@ -68,9 +68,9 @@ class Allocator {
       component_caps_.assign(size_.components().size(),
                              {is_last ? component_cap_ : with_slack(component_cap_)});
       component_caps_.back() = {};
-      selection_.open_layer();
+      selection_.open_layer(uint16_t(layer));
       fill_layer();
-      selection_.close_layer(uint16_t(layer), is_last);
+      selection_.close_layer(is_last);
       results.push_back({size_.total(), std::max(selection_.error(), 0.0), slope_});
     }
     return results;
@@ -102,7 +102,7 @@ class Allocator {
     }
     const int first_threshold = threshold_;
     const float first_slope = slope_;
-    while (room() > 0 && !reached()) {
+    while (fits() && !reached()) {
       take_grades();
       take_steps();
       selection_.measure();
@@ -115,6 +115,7 @@ class Allocator {
       threshold_ = first_threshold;
       slope_ = first_slope;
     }
+    selection_.measure();
   }
 
   bool fits() const {

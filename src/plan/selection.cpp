@@ -1,6 +1,7 @@
 // Keeps the packets, the size and the error in step.
 #include "plan/selection.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -57,6 +58,16 @@ void Selection::guess_size(uint32_t precinct, const PacketSize& size) {
   size_.set_packet(precinct, (size.header_bits + size.header_bits / 256 + 7) / 8, size.body);
 }
 
+void Selection::guess_sizes() {
+  for (uint32_t p = 0; p < headers_.size(); ++p) guess_size(p, coder_.size(p));
+}
+
+void Selection::open_layer(uint16_t layer) {
+  layer_ = layer;
+  size_.add_layer();
+  guess_sizes();
+}
+
 void Selection::take_all(const std::function<int(uint32_t slot)>& passes_of) {
   lower_error(sum_over_precincts([&](uint32_t p, const Precinct& at) {
     double gain = 0;
@@ -69,7 +80,7 @@ void Selection::take_all(const std::function<int(uint32_t slot)>& passes_of) {
     }
     return gain;
   }));
-  for (uint32_t p = 0; p < headers_.size(); ++p) guess_size(p, coder_.precincts()[p].size());
+  guess_sizes();
 }
 
 bool Selection::try_take(uint32_t precinct, uint32_t slot, int passes, uint64_t cap,
@@ -78,7 +89,7 @@ bool Selection::try_take(uint32_t precinct, uint32_t slot, int passes, uint64_t 
   if (size_.total() + block.end_of(passes) - block.end_of(block.taken) > cap) return false;
   guess_size(precinct, coder_.size_after(precinct, slot, passes));
   if (size_.total() > cap || size_.components()[size_.component_of(precinct)] > component_cap) {
-    guess_size(precinct, coder_.precincts()[precinct].size());
+    guess_size(precinct, coder_.size(precinct));
     return false;
   }
   const double gain = gain_of(*block.block, block.taken, passes);
@@ -88,14 +99,14 @@ bool Selection::try_take(uint32_t precinct, uint32_t slot, int passes, uint64_t 
 }
 
 void Selection::give_back() {
-  for (uint32_t p = 0; p < headers_.size(); ++p) {
-    coder_.clear(p);
-    guess_size(p, {});
-  }
+  for (uint32_t p = 0; p < headers_.size(); ++p) coder_.clear(p);
+  coder_.set_blank(layer_, false);
+  guess_sizes();
   sum_error();
 }
 
 void Selection::measure() {
+  coder_.set_blank(layer_, std::ranges::all_of(coder_.precincts(), &Precinct::is_empty));
   parallel_for(threads_, coder_.batches().size(), [&](size_t batch) {
     Charge charge(budget_);
     std::vector<uint8_t> header;
@@ -110,12 +121,12 @@ void Selection::measure() {
   }
 }
 
-void Selection::close_layer(uint16_t layer, bool is_last) {
+void Selection::close_layer(bool is_last) {
   sum_over_precincts([&](uint32_t p, const Precinct& at) {
     for (uint32_t s = at.first_slot; s < at.end_slot && (is_last || !at.is_empty()); ++s) {
       const Slot& slot = coder_.slots()[s];
       for (int pass = slot.sent; pass < (is_last ? slot.block->pass_count : slot.taken); ++pass) {
-        slot.block->passes[pass].layer = pass < slot.taken ? layer : kNoLayer;
+        slot.block->passes[pass].layer = pass < slot.taken ? layer_ : kNoLayer;
       }
     }
     coder_.close(p);

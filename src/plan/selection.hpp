@@ -18,7 +18,7 @@ class Selection {
   const StreamSize& size() const { return size_; }
   double error() const { return error_; }
 
-  void open_layer() { size_.add_layer(); }
+  void open_layer(uint16_t layer);
   /// Raises every block to the passes that `passes_of` gives for its slot, on several threads.
   void take_all(const std::function<int(uint32_t slot)>& passes_of);
   /// Raises one block to `passes`, unless the total or its component would then pass its cap.
@@ -28,7 +28,7 @@ class Selection {
   /// Makes the sizes exact. The layer must then be given back or closed.
   void measure();
   /// Gives the passes their layer. After the last, those that are left are marked as left out.
-  void close_layer(uint16_t layer, bool is_last);
+  void close_layer(bool is_last);
 
  private:
   template <class Work>
@@ -36,6 +36,7 @@ class Selection {
   void sum_error();
   void lower_error(double gain);
   void guess_size(uint32_t precinct, const PacketSize& size);
+  void guess_sizes();
 
   const int threads_;
   Budget& budget_;
@@ -43,6 +44,7 @@ class Selection {
   PacketCoder coder_;
   StreamSize size_;
 
+  uint16_t layer_ = 0;
   double error_ = 0;
   double summed_error_ = 0;        ///< What `error_` was when it was last summed.
   std::vector<uint64_t> headers_;  ///< The measured size for each precinct.

@@ -155,15 +155,27 @@ TEST(Framing, HeaderHasTheFewestBits) {
   EXPECT_EQ(Bytes(bytes.end() - 45, bytes.end() - 42), (Bytes{0b11000111, 0b01101010, 0}));
 }
 
-TEST(Framing, EmptyPacketsAreSpeltOutWhereThatIsFree) {
-  StreamSpec spec = plain_spec(32, 4, 1, 0, 2);
-  spec.settings.tile = {.layers = 3};
-  TestImage test(spec);
-  for (CodedBlock& block : test.image.add_tile().blocks) test.fill(block, 0, {{1, 0, 1}}, {7});
-  const Bytes bytes = test.write();
-  const auto data = std::span(bytes).last(Dissection(bytes).parts.at(0).data_size + 2);
-  EXPECT_EQ(data.front(), 0x80);
-  EXPECT_EQ(Bytes(data.end() - 4, data.end() - 2), (Bytes{7, 0}));  // Eight blocks need nine bits.
+TEST(Framing, EmptyPacketsAreSkippedOnlyWhereTheyMustOrSafelyMay) {
+  // The first of two precincts has 16 blocks, and nothing for the second layer.
+  const auto its_header = [](uint16_t last_block_layer, uint16_t other_precinct_layer) {
+    StreamSpec spec = plain_spec(68, 4, 1, 0, 2);
+    set_precincts(spec, 6);
+    spec.settings.tile = {.layers = 3, .may_use_sop = true};
+    TestImage test(spec);
+    std::vector<CodedBlock>& blocks = test.image.add_tile().blocks;
+    for (CodedBlock& block : blocks) test.fill(block, 0, {{1}}, {7});
+    blocks[15].passes->layer = last_block_layer;
+    blocks[16].passes->layer = other_precinct_layer;
+    const Bytes bytes = test.write();
+    expect_holds(bytes, test.image);
+    const auto sop = [&](uint8_t n) {
+      return std::ranges::search(bytes, Bytes{0xFF, 0x91, 0, 4, 0, n});
+    };
+    return Bytes(sop(2).end(), sop(3).begin());
+  };
+  EXPECT_EQ(its_header(2, 1), (Bytes{0x80, 0, 0}));
+  EXPECT_EQ(its_header(0, 1), Bytes{0});
+  EXPECT_EQ(its_header(2, 2), Bytes{0});
 }
 
 TEST(Framing, Cinema4kHasSixParts) {
