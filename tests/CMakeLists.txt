@@ -26,12 +26,13 @@ target_link_libraries(wavelane_analysis_tests
 add_test(NAME analysis COMMAND wavelane_analysis_tests)
 
 add_executable(wavelane_corpus_tests
-  corpus/corpus.cpp corpus/conformance_test.cpp corpus/field_test.cpp)
+  corpus/corpus.cpp corpus/conformance_test.cpp corpus/field_test.cpp
+  corpus/openjpeg.cpp corpus/recode_test.cpp)
 target_compile_definitions(wavelane_corpus_tests
   PRIVATE WAVELANE_DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 target_link_libraries(wavelane_corpus_tests PRIVATE wavelane_test_targets GTest::gtest_main
   LibLZMA::LibLZMA OpenSSL::Crypto PkgConfig::openjpeg)
-foreach(suite Conformance Field)
+foreach(suite Conformance Field Recode)
   add_test(NAME corpus.${suite} COMMAND wavelane_corpus_tests --gtest_filter=*${suite}*)
   set_tests_properties(corpus.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "no corpus at")
 endforeach()

@@ -36,6 +36,8 @@ struct TileParts {
   bool by_resolution = false;
   bool by_layer = false;
   bool by_component = false;
+
+  bool operator==(const TileParts&) const = default;
 };
 
 /// Where packet headers are stored: with their bodies, in tile-part headers (PPT), or in the main

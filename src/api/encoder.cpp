@@ -1,4 +1,5 @@
 // The public encoder.
+#include "api/recode.hpp"
 #include "api/run_encode.hpp"
 #include "api/vector_sink.hpp"
 #include "api/workspace.hpp"
@@ -11,6 +12,15 @@ struct Encoder::State : Workspace {
                       Budget& budget, Sink& out) {
     EncodeReport report =
         run_encode(shape, in, options, backend(options.device), pool, budget, out);
+    note_device(options.device, report);
+    return report;
+  }
+
+  EncodeReport recode(const Image& image, const RecodeOptions& options, Budget& budget, Sink& out) {
+    if (options.device != Device::automatic && options.device != Device::cpu) {
+      fail(ErrorKind::device, "the ", name(options.device), " device cannot recode; the CPU can");
+    }
+    EncodeReport report = run_recode(image, options, backend(Device::cpu), pool, budget, out);
     note_device(options.device, report);
     return report;
   }
@@ -34,8 +44,24 @@ Encoded Encoder::encode(const Shape& shape, const ImageView& in, const EncodeOpt
   return {std::move(sink.bytes), std::move(report)};
 }
 
+EncodeReport Encoder::recode(const Image& image, const RecodeOptions& options, Sink& out) {
+  Budget budget(options.limits.max_memory);
+  return guard([&] { return state_->recode(image, options, budget, out); });
+}
+
+Encoded Encoder::recode(const Image& image, const RecodeOptions& options) {
+  Budget budget(options.limits.max_memory);
+  VectorSink sink(budget);
+  EncodeReport report = guard([&] { return state_->recode(image, options, budget, sink); });
+  return {std::move(sink.bytes), std::move(report)};
+}
+
 Encoded encode(const Picture& picture, const EncodeOptions& options) {
   return Encoder().encode(picture.shape(), picture.view(), options);
+}
+
+Encoded recode(const Image& image, const RecodeOptions& options) {
+  return Encoder().recode(image, options);
 }
 
 }  // namespace wavelane

@@ -83,12 +83,9 @@ void resolve_color(const ImageState& image, Ycc ycc, Request& request) {
   if (ycc == Ycc::yes && channels.size() < 3) {
     fail(ErrorKind::invalid, "YCC needs three channels, and the picture has ", channels.size());
   }
-  if (ycc == Ycc::automatic && !image.picture.declared && channels.size() >= 3) {
-    const auto coarser = [&](size_t c) {
-      return channels[c].repeat_x * channels[c].repeat_y >
-             channels[0].repeat_x * channels[0].repeat_y;
-    };
-    shape.ycc_guessed = channels.size() <= 4 && coarser(1) && coarser(2);
+  if (ycc == Ycc::automatic && !image.picture.declared) {
+    shape.ycc_guessed = looks_like_ycc(
+        channels.size(), [&](size_t c) { return channels[c].repeat_x * channels[c].repeat_y; });
   }
   if (ycc == Ycc::no && shape.color_space == ColorSpace::ycc) shape.color_space = ColorSpace::rgb;
   if (ycc != Ycc::yes && !shape.ycc_guessed && shape.color_space != ColorSpace::ycc) return;

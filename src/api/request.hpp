@@ -21,6 +21,12 @@ struct Request {
   std::optional<SrgbStep> srgb;
 };
 
+/// Whether channels that name no colour space are taken for YCC. `area(c)` is that of a sample.
+template <class Area>
+bool looks_like_ycc(size_t channels, Area&& area) {
+  return (channels == 3 || channels == 4) && area(1) > area(0) && area(2) > area(0);
+}
+
 Request make_request(const ImageState& image, const DecodeOptions& options);
 
 /// Throws unless `view` has the planes of `shape`, each able to hold its values.

@@ -10,19 +10,7 @@ namespace {
 
 using Bytes = std::vector<uint8_t>;
 
-constexpr uint16_t kHtCapability = 0x4000;
-constexpr uint32_t kPart15 = 1 << (32 - 15);
 constexpr size_t kLongestComment = 65531;
-
-// T.814 table A.2.
-enum HtCapability : uint16_t {
-  kSomeClassicComponents = 0x8000,
-  kMixedComponents = 0xC000,
-  kSeveralSets = 0x2000,
-  kHasRoi = 0x1000,
-  kHeterogeneous = 0x0800,
-  kIrreversible = 0x0020,
-};
 
 void write_size(ByteWriter& out, const ImageSize& size, bool ht) {
   out.u16((size.capabilities & ~kHtCapability) | (ht ? kHtCapability : 0));
@@ -228,6 +216,7 @@ std::vector<uint8_t> main_markers(const StreamSpec& spec, const TileSummary& til
   if (tiles.ht) write_segment(out, kCap, [&] { write_capabilities(out, spec, tiles); });
   SettingsWriter(out, spec, spec.settings).write(tiles.resolutions, tiles.layers);
   for (const std::string& comment : spec.comments) write_comment(out, comment);
+  out.bytes(spec.segments);
   return bytes;
 }
 

@@ -22,7 +22,8 @@ struct StreamSpec {
   Settings settings;
   std::vector<std::string> comments;
   Framing framing;
-  bool several_ht_sets = false;  ///< Copied packets may give a block more than one HT set.
+  bool several_ht_sets = false;   ///< Copied packets may give a block more than one HT set.
+  std::vector<uint8_t> segments;  ///< Whole marker segments, to follow the comments.
 };
 
 }  // namespace wavelane

@@ -15,6 +15,16 @@ constexpr uint32_t four_cc(std::string_view code) {
   return value;
 }
 
+/// For messages.
+inline std::string box_name(uint32_t type) {
+  std::string name;
+  for (int shift = 24; shift >= 0; shift -= 8) {
+    const auto letter = uint8_t(type >> shift);
+    if (letter != ' ') name += letter > ' ' && letter < 0x7F ? char(letter) : '?';
+  }
+  return name + " box";
+}
+
 /// The signature box, whole.
 constexpr std::array<uint8_t, 12> kBoxSignature = {0,   0,   0,    12,   'j',  'P',
                                                    ' ', ' ', 0x0D, 0x0A, 0x87, 0x0A};

@@ -17,14 +17,6 @@ bool agree(std::span<const uint8_t> a, std::span<const uint8_t> b) {
   return std::equal(a.begin(), a.begin() + ptrdiff_t(std::min(a.size(), b.size())), b.begin());
 }
 
-std::string box_name(uint32_t type) {
-  std::string name;
-  for (int shift = 24; shift >= 0; shift -= 8) {
-    if (const char letter = char(type >> shift); letter != ' ') name += letter;
-  }
-  return name + " box";
-}
-
 class BoxReader {
  public:
   BoxReader(const Source& source, const Limits& limits, Charge& charge, Warnings& warnings)

@@ -5,6 +5,7 @@
 #include "cpu/analysis.hpp"
 #include "cpu/channel_groups.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/recode_blocks.hpp"
 #include "cpu/scheduler.hpp"
 #include "cpu/surveyor.hpp"
 
@@ -53,12 +54,8 @@ class CpuBackend final : public Backend {
 
   void encode(const EncodeJob& job) override {
     job.image.stores.clear();
-    analyse(job, isa_, threads_for(job), BlockUse::coding, [&] {
-      const bool ht = (job.image.tiles[0].layout.components[0].coding->style & kHt) != 0;
-      const PerIsa<EncoderMaker>& makers = ht ? kHtEncoders : kClassicEncoders;
-      return makers[size_t(isa_)](job.image.stores.emplace_back(job.pool, job.budget), job.pool,
-                                  job.budget);
-    });
+    analyse(job, isa_, threads_for(job), BlockUse::coding,
+            [&] { return make_encoder(job.image, job.pool, job.budget); });
   }
 
   void survey(const EncodeJob& job, Survey& out) override {
@@ -71,7 +68,19 @@ class CpuBackend final : public Backend {
     }
   }
 
+  void recode(const RecodeJob& job) override {
+    recode_blocks(job, isa_, useful_threads(job.samples, job.threads),
+                  [&] { return make_encoder(job.image, job.pool, job.budget); });
+  }
+
  private:
+  std::unique_ptr<BlockEncoder> make_encoder(CodedImage& image, BufferPool& pool,
+                                             Budget& budget) const {
+    const bool ht = (image.tiles[0].layout.components[0].coding->style & kHt) != 0;
+    const PerIsa<EncoderMaker>& makers = ht ? kHtEncoders : kClassicEncoders;
+    return makers[size_t(isa_)](image.stores.emplace_back(pool, budget), pool, budget);
+  }
+
   static int threads_for(const EncodeJob& job) {
     return useful_threads(sample_count(job.in), job.threads);
   }

@@ -18,6 +18,9 @@ class PlainBlock {
  public:
   using Magnitude = __uint128_t;
 
+  /// A band has at most 37 planes. More is damage, and this much keeps the wavelet's sums in range.
+  static constexpr int kMostBits = 50;
+
   struct Sample {
     Magnitude magnitude = 0;  ///< With each decoded bit in its own plane.
     int plane = -1;           ///< The lowest plane that has been decoded.
@@ -62,9 +65,6 @@ class PlainBlock {
 
   /// Reconstructs the coefficients (T.800 E.1.1.2 and H.1).
   void store(BlockSamples& out) {
-    // A band has at most 37 planes. More is damage, and this much keeps the wavelet's sums in
-    // range.
-    constexpr int kMostBits = 50;
     Magnitude all = 0;
     out.visit([&]<class T>(T* data) {
       scan([&](int x, int y) {

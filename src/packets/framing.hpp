@@ -33,6 +33,13 @@ inline bool splits(const TileParts& parts) {
   return parts.by_resolution || parts.by_layer || parts.by_component;
 }
 
+inline PartKey part_key(const TileParts& parts, const Resolution& resolution, uint32_t layer,
+                        size_t volumes_left) {
+  return {splits(parts) ? volumes_left : 0, parts.by_layer ? layer : 0,
+          parts.by_component ? resolution.component : uint16_t{0},
+          parts.by_resolution ? resolution.index : uint8_t{0}};
+}
+
 /// Visits the packets of a tile in their order.
 template <class Visit>
 void for_each_packet(const TileParts& parts, const TileLayout& layout, const Params& params,
@@ -40,11 +47,8 @@ void for_each_packet(const TileParts& parts, const TileLayout& layout, const Par
   WorkLimit unlimited(UINT64_MAX);
   PacketOrder order(layout, params, unlimited);
   while (const std::optional<PacketId> packet = order.next()) {
-    const Resolution& resolution = layout.resolutions[packet->resolution];
-    visit(*packet,
-          PartKey{splits(parts) ? order.volumes_left() : 0, parts.by_layer ? packet->layer : 0,
-                  parts.by_component ? resolution.component : uint16_t{0},
-                  parts.by_resolution ? resolution.index : uint8_t{0}});
+    visit(*packet, part_key(parts, layout.resolutions[packet->resolution], packet->layer,
+                            order.volumes_left()));
   }
 }
 

@@ -31,6 +31,7 @@ class PacketReader {
         work_(work),
         warnings_(warnings),
         charge_(budget),
+        order_(layout, params, work),
         stream_(data) {
     charge_.grow(precincts_, layout.resolutions.size());
   }
@@ -38,9 +39,8 @@ class PacketReader {
   std::optional<Error> run() {
     if (request_.log != nullptr) *request_.log = {{}, request_.lengths_restart};
     wanted_ = count_wanted_packets();
-    PacketOrder order(layout_, params_, work_);
-    std::optional<PacketId> packet = order.next();
-    for (; packet && (wanted_ > 0 || checks_to_the_end()); packet = order.next(), ++sequence_) {
+    std::optional<PacketId> packet = order_.next();
+    for (; packet && (wanted_ > 0 || checks_to_the_end()); packet = order_.next(), ++sequence_) {
       if (!stream_.has_packet()) {
         note(ErrorKind::truncated, "is cut off: some of its packets are missing");
         break;
@@ -137,7 +137,8 @@ class PacketReader {
     table_charge_.reserve_more(request_.log->packets, 1);
     request_.log->packets.push_back({packet.resolution, packet.layer, packet.precinct, header,
                                      rest.first(rest.size() - stream_.rest().size()),
-                                     uint32_t(data_.bodies.size() - 1 - stream_.later_parts())});
+                                     uint32_t(data_.bodies.size() - 1 - stream_.later_parts()),
+                                     uint32_t(order_.volumes_left())});
   }
 
   void read_header(HeaderBits& bits, const PacketId& packet, Precinct& precinct) {
@@ -233,6 +234,7 @@ class PacketReader {
   Warnings& warnings_;
   Charge charge_;
 
+  PacketOrder order_;
   PacketStream stream_;
   uint64_t wanted_ = 0;    ///< Packets that the request still needs.
   uint16_t sequence_ = 0;  ///< The packet's number, as SOP gives it.

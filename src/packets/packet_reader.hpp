@@ -16,7 +16,8 @@ struct FoundPacket {
   uint64_t precinct;
   std::span<const uint8_t> header;
   std::span<const uint8_t> body;
-  uint32_t part;  ///< Its tile-part; unsure if its header is packed and its body is empty.
+  uint32_t part;          ///< Its tile-part; unsure if its header is packed and its body is empty.
+  uint32_t volumes_left;  ///< See `PacketOrder`.
 };
 
 /// Every packet of a tile that was read, wanted or not, in order.

@@ -9,4 +9,8 @@ void Backend::encode(const EncodeJob& /*job*/) {
 
 void Backend::survey(const EncodeJob& job, Survey& /*out*/) { Backend::encode(job); }
 
+void Backend::recode(const RecodeJob& /*job*/) {
+  fail(ErrorKind::device, describe(), " cannot recode; the CPU can");
+}
+
 }  // namespace wavelane

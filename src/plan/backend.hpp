@@ -9,6 +9,7 @@
 namespace wavelane {
 
 struct EncodeJob;
+struct RecodeJob;
 struct Survey;
 
 /// Everything that one decode hands to a back end.
@@ -37,6 +38,8 @@ class Backend {
   virtual void encode(const EncodeJob& job);
   /// The same, but the blocks are only surveyed.
   virtual void survey(const EncodeJob& job, Survey& out);
+  /// Fills the job's image with blocks that decode to the very coefficients of its tiles' blocks.
+  virtual void recode(const RecodeJob& job);
 };
 
 }  // namespace wavelane

@@ -1,8 +1,6 @@
 // The conformance streams of ITU-T T.803, against their reference images and error limits.
 #include <lzma.h>
 
-#include <fstream>
-#include <iterator>
 #include <regex>
 
 #include "corpus/corpus.hpp"
@@ -13,8 +11,7 @@ namespace {
 const std::vector<Row> kCases = read_table("conformance/cases.tsv");
 
 std::string read_xz(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  const std::vector<uint8_t> packed{std::istreambuf_iterator<char>(file), {}};
+  const std::vector<uint8_t> packed = read_file(path);
   std::vector<uint8_t> bytes(size_t{16} << 20);
   uint64_t memory_limit = UINT64_MAX;
   size_t read = 0;

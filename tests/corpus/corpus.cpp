@@ -25,6 +25,11 @@ std::filesystem::path corpus_path(const std::filesystem::path& relative) {
   return (root != nullptr ? root : WAVELANE_DEFAULT_CORPUS) / relative;
 }
 
+std::vector<uint8_t> read_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
 std::vector<Row> read_table(const std::filesystem::path& relative) {
   std::ifstream file(corpus_path(relative));
   std::string line;

@@ -14,6 +14,8 @@ namespace wavelane::test {
 
 std::filesystem::path corpus_path(const std::filesystem::path& relative);
 
+std::vector<uint8_t> read_file(const std::filesystem::path& path);
+
 using Row = std::map<std::string, std::string>;
 
 /// A tab-separated table with a header line. Empty if the corpus is absent.

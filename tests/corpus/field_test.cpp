@@ -1,11 +1,10 @@
 // Files from real producers: against their recorded hash, or for the 9/7 wavelet against OpenJPEG.
-#include <openjpeg.h>
 #include <openssl/sha.h>
 
 #include <array>
-#include <memory>
 
 #include "corpus/corpus.hpp"
+#include "corpus/openjpeg.hpp"
 
 namespace wavelane::test {
 namespace {
@@ -24,26 +23,6 @@ std::string hash_of(const ImageView& view) {
   for (const uint8_t byte : digest)
     hex += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
   return hex;
-}
-
-using PeerImage = std::unique_ptr<opj_image_t, decltype(&opj_image_destroy)>;
-
-PeerImage decode_with_openjpeg(const std::filesystem::path& path, Format format) {
-  const std::unique_ptr<opj_stream_t, decltype(&opj_stream_destroy)> stream(
-      opj_stream_create_default_file_stream(path.c_str(), OPJ_TRUE), opj_stream_destroy);
-  const std::unique_ptr<opj_codec_t, decltype(&opj_destroy_codec)> codec(
-      opj_create_decompress(format == Format::codestream ? OPJ_CODEC_J2K : OPJ_CODEC_JP2),
-      opj_destroy_codec);
-  opj_dparameters_t parameters;
-  opj_set_default_decoder_parameters(&parameters);
-  parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
-  opj_setup_decoder(codec.get(), &parameters);
-  opj_image_t* image = nullptr;
-  const bool decoded = opj_read_header(stream.get(), codec.get(), &image) != 0 &&
-                       opj_decode(codec.get(), stream.get(), image) != 0;
-  PeerImage owned(image, opj_image_destroy);
-  if (!decoded) owned.reset();
-  return owned;
 }
 
 // Two implementations may round apart by one step. OpenJPEG also takes the high band's gain to five
@@ -73,7 +52,7 @@ TEST_P(Field, MatchesItsHashOrAPeer) {
     EXPECT_EQ(hash_of(picture.view()), row.at("sha256"));
     return;
   }
-  const PeerImage peer = decode_with_openjpeg(path, image.info().format);
+  const PeerImage peer = decode_with_openjpeg(read_file(path));
   ASSERT_NE(peer, nullptr) << "OpenJPEG does not decode this file";
   ASSERT_EQ(planes.size(), peer->numcomps);
   for (size_t c = 0; c < planes.size(); ++c) expect_near(planes[c], peer->comps[c]);

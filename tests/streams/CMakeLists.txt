@@ -1,7 +1,7 @@
 # Tests of the public API on streams from the test writer.
 add_executable(wavelane_stream_tests
   support.cpp box_test.cpp buffer_test.cpp color_test.cpp damage_test.cpp exact_test.cpp
-  marker_test.cpp refusal_test.cpp request_test.cpp target_test.cpp)
+  marker_test.cpp recode_test.cpp refusal_test.cpp request_test.cpp target_test.cpp)
 target_link_libraries(wavelane_stream_tests
   PRIVATE wavelane_test_targets wavelane_writer GTest::gtest_main)
 add_test(NAME streams COMMAND wavelane_stream_tests)

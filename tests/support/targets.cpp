@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "api/recode.hpp"
 #include "api/run_decode.hpp"
+#include "api/vector_sink.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/emulated/emulated_device.hpp"
 #include "gpu/gpu_backend.hpp"
@@ -56,6 +58,14 @@ Picture Target::decode(const Image& image, const DecodeOptions& options) const {
   Picture picture(image.shape(options), options.layout, options.limits);
   picture.report = decode(image, options, picture.view());
   return picture;
+}
+
+std::vector<uint8_t> Target::recode(const Image& image, RecodeOptions options) const {
+  options.threads = threads_;
+  Budget budget(options.limits.max_memory);
+  VectorSink sink(budget);
+  run_recode(image, options, *backend_, *pool_, budget, sink);
+  return std::move(sink.bytes);
 }
 
 const std::vector<Target>& targets() {

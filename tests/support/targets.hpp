@@ -8,7 +8,7 @@
 
 #include "gpu/device.hpp"
 #include "plan/backend.hpp"
-#include "wavelane/wavelane.hpp"
+#include "wavelane/encode.hpp"
 
 namespace wavelane::test {
 
@@ -23,6 +23,7 @@ class Target {
 
   Report decode(const Image& image, DecodeOptions options, const ImageView& out) const;
   Picture decode(const Image& image, const DecodeOptions& options) const;
+  std::vector<uint8_t> recode(const Image& image, RecodeOptions options) const;
 
  private:
   std::string name_;
