@@ -168,10 +168,11 @@ TEST(Framing, EmptyPacketsAreSkippedOnlyWhereTheyMustOrSafelyMay) {
     blocks[16].passes->layer = other_precinct_layer;
     const Bytes bytes = test.write();
     expect_holds(bytes, test.image);
-    const auto sop = [&](uint8_t n) {
-      return std::ranges::search(bytes, Bytes{0xFF, 0x91, 0, 4, 0, n});
+    const auto sop = [&](uint8_t number) {
+      const Bytes marker{0xFF, 0x91, 0, 4, 0, number};
+      return std::search(bytes.begin(), bytes.end(), marker.begin(), marker.end());
     };
-    return Bytes(sop(2).end(), sop(3).begin());
+    return Bytes(sop(2) + 6, sop(3));
   };
   EXPECT_EQ(its_header(2, 1), (Bytes{0x80, 0, 0}));
   EXPECT_EQ(its_header(0, 1), Bytes{0});
