@@ -39,12 +39,16 @@ class Codec {
 
 using CodecMaker = std::function<std::unique_ptr<Codec>(const Job&)>;
 
+/// Rewrites a job's bytes with the HT block coder, once more. The result lasts until the next call.
+using Recoder = std::function<std::span<const uint8_t>()>;
+
 /// A library, with each configuration that might be its fastest. The best one is reported.
 struct Contender {
   std::string name;
   std::vector<CodecMaker> configurations;
   bool timed = true;  ///< Otherwise it only vouches for the pixels.
   Encoding encoding;
+  std::function<Recoder(const Job&)> recoder;
 };
 
 /// A configuration that constructs `Adapter` from the job and `settings`.

@@ -13,6 +13,9 @@ std::vector<Contender> cpu_contenders();
 /// The same for the GPU. Empty in a build without CUDA.
 std::vector<Contender> gpu_contenders();
 
+/// Wavelane, then one standard peer's decoder followed by the other's lossless encoder.
+std::vector<Contender> recode_contenders();
+
 /// The peer that writes the standard workloads of a block coder, if it is installed: OpenJPH for
 /// HT, and else OpenJPEG.
 std::optional<Contender> standard_peer(bool ht);

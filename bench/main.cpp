@@ -41,7 +41,7 @@ void add_options(CLI::App& app, Settings& settings) {
       ->check(CLI::ExistingFile);
   app.add_flag("--field", settings.field, "Time the corpus's field files, worst ratio first");
   app.add_option("--task", settings.task, "Time only this")
-      ->check(CLI::IsMember({"decode", "encode"}));
+      ->check(CLI::IsMember({"decode", "encode", "recode"}));
   app.add_option("--filter", settings.selection.filter,
                  "Keep the workloads whose name contains this");
   app.add_flag("--variants", settings.selection.variants,
@@ -116,6 +116,19 @@ std::vector<Recipe> choose_recipes(const Settings& settings, bool ht) {
   return recipes;
 }
 
+std::vector<Contender> choose_recoders(const Settings& settings) {
+  std::vector<Contender> contenders = recode_contenders();
+  if (settings.only_ours) contenders.resize(1);
+  return contenders;
+}
+
+std::vector<Workload> classic_only(std::vector<Workload> workloads) {
+  std::erase_if(workloads, [](const Workload& workload) {
+    return Reference(workload.bytes).info().coding.coder == BlockCoder::ht;
+  });
+  return workloads;
+}
+
 std::string count_threads(int count) {
   return std::to_string(count) + (count == 1 ? " thread" : " threads");
 }
@@ -134,6 +147,9 @@ class Benchmark {
       tabulate(ht ? "HT encode" : "Classic encode", Unit::speed_and_output,
                choose_encoders(settings_, ht), choose_recipes(settings_, ht), measure_encode);
     }
+    if (!settings_.wants("recode")) return;
+    tabulate("Recode to HT", Unit::speed_and_output, choose_recoders(settings_),
+             classic_only(workloads_), measure_recode);
   }
 
   void time_gpu() {

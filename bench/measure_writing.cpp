@@ -1,4 +1,4 @@
-// Races encoders.
+// Races encoders and recoders.
 #include "measure_writing.hpp"
 
 #include <algorithm>
@@ -11,10 +11,10 @@
 namespace wavelane::bench {
 namespace {
 
-// A lossy file that misses its size by more than this share, or is worse than this many decibels,
-// has not done the work that the others have.
-constexpr double kSizeTolerance = 0.1;
+// Below this many decibels a lossy file is taken to be broken.
 constexpr double kLeastPsnr = 20;
+// The share by which Wavelane may miss a size. A peer counts at whatever size it comes closest.
+constexpr double kSizeTolerance = 0.1;
 
 /// A runner whose output is a codestream.
 class Scribe : public Runner {
@@ -67,7 +67,8 @@ class EncodeRunner : public Scribe {
   }
 
   bool fits(double ratio) const {
-    if (ours_ && order_.bytes && output_.size() > *order_.bytes) return false;
+    if (!ours_) return true;
+    if (order_.bytes && output_.size() > *order_.bytes) return false;
     const double share = static_cast<double>(output_.size()) * ratio / raw_bytes(order_.shape);
     return std::abs(share - 1) <= kSizeTolerance;
   }
@@ -76,6 +77,27 @@ class EncodeRunner : public Scribe {
   Picture input_;
   Order order_;
   std::unique_ptr<Writer> writer_;
+};
+
+class RecodeRunner : public Scribe {
+ public:
+  RecodeRunner(Recoder recoder, Reference& input, bool ours)
+      : Scribe(ours), recoder_(std::move(recoder)), input_(input) {}
+
+  double run() override {
+    return seconds_for([&] { output_ = recoder_(); });
+  }
+
+ private:
+  Score assess(Reference& decoded) override {
+    const ImageView& pixels = decoded.picture().view();
+    const bool same = ours_ ? same_pixels(pixels, input_.picture(), true) : input_.matches(pixels);
+    const bool good = same && decoded.info().coding.coder == BlockCoder::ht;
+    return {good ? Verdict::agrees : Verdict::differs};
+  }
+
+  Recoder recoder_;
+  Reference& input_;
 };
 
 }  // namespace
@@ -95,6 +117,21 @@ Row measure_encode(const Recipe& recipe, const std::vector<Contender>& contender
     }
   }
   return {recipe.name(), sample_count(picture.shape()), race(entries, contenders, method)};
+}
+
+Row measure_recode(const Workload& workload, const std::vector<Contender>& contenders,
+                   const Load& load, const Method& method) {
+  Reference input(workload.bytes);
+  const Job job{workload.bytes, input.shape(), load.threads};
+  std::vector<Entry> entries;
+  for (const Contender& contender : contenders) {
+    const bool ours = &contender == &contenders.front();
+    const auto make = [&, ours] {
+      return std::make_unique<RecodeRunner>(contender.recoder(job), input, ours);
+    };
+    entries.push_back({&contender, make});
+  }
+  return {workload.name, sample_count(job.shape), race(entries, contenders, method)};
 }
 
 }  // namespace wavelane::bench

@@ -55,13 +55,23 @@ class WavelaneWriter : public Writer {
   Buffer buffer_;
 };
 
+Recoder recoder(const Job& job) {
+  const RecodeOptions options{.ht = true, .threads = job.threads, .device = Device::cpu};
+  return [bytes = job.bytes, options, encoder = std::make_shared<Encoder>(),
+          buffer = std::make_shared<Buffer>()] {
+    encoder->recode(Image::open(bytes), options, *buffer);
+    return std::span<const uint8_t>(buffer->bytes);
+  };
+}
+
 }  // namespace
 
 Contender wavelane_cpu() {
   return {
       .name = "Wavelane",
       .configurations = {configuration<WavelaneCodec<std::vector<std::byte>>>(Device::cpu)},
-      .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}}};
+      .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}},
+.recoder = recoder};
 }
 
 }  // namespace wavelane::bench
