@@ -1,10 +1,9 @@
 // The HT SigProp and MagRef passes (T.814 7.4 and 7.5), on a block that its cleanup pass has
 // filled.
-//
-// They work on groups of 4x4 samples, as 16-bit masks in scan order: bit 4 * column + row.
 #pragma once
 
 #include "coding/block_code.hpp"
+#include "coding/ht_groups.hpp"
 #include "coding/ht_quads.hpp"
 
 namespace wavelane {
@@ -57,13 +56,8 @@ class HtRefiner {
   }
 
  private:
-  WL_FN static uint32_t spread_vertically(uint32_t mask) {
-    return mask | (mask << 1 & 0xEEEEEEEE) | (mask >> 1 & 0x77777777);
-  }
-
   WL_FN uint32_t inside(int x, int y) const {
-    const uint32_t rows = ((1U << smaller(code_.height - y, 4)) - 1) * 0x1111;
-    return rows & ((1U << 4 * smaller(code_.width - x, 4)) - 1);
+    return group_inside(code_.width - x, code_.height - y);
   }
 
   WL_FN uint32_t quad_mask(int x, int y) const {
@@ -98,7 +92,7 @@ class HtRefiner {
       const uint32_t sample = pending & (0U - pending);
       const uint32_t hit = sample & (0U - (bits & 1));
       fresh |= hit;
-      pending = (pending ^ sample) | (((hit << 1 & 0xEEEE) | spread_vertically(hit) << 4) & open);
+      pending = (pending ^ sample) | (later_neighbors(hit) & open);
     }
     const auto magnitude = Sample(step_ + (step_ >> 1));
     for (uint32_t rest = fresh; rest != 0; rest &= rest - 1, bits >>= 1, ++used) {

@@ -43,24 +43,28 @@ WL_FN void encode_magref(BlockGroups block, WL_THREAD Writer& writer, Pick pick)
     writer.put(pick(block.masks[i].ones, block.masks[i].significant));
 }
 
+/// The samples of group `i` of the stripe at row `y` that are significant, or have such a one above
+/// or below them.
+WL_FN uint32_t vertically_near(BlockGroups block, bool causal, int i, int y) {
+  const int across = block.across();
+  if (i == across) return 0;
+  WL_DEVICE const GroupMasks* group = block.masks + y / 4 * across + i;
+  const bool sees_below = !causal && y + 4 < block.height;
+  return spread_vertically(group->significant) |
+         (y > 0 ? group[-across].significant >> 3 & 0x1111 : 0) |
+         (sees_below ? group[across].significant << 3 & 0x8888 : 0);
+}
+
 template <class Writer, class Pick>
 WL_FN void encode_sigprop(BlockGroups block, bool causal, WL_THREAD Writer& writer, Pick pick) {
   const int across = block.across();
   for (int y = 0; y < block.height; y += 4) {
     WL_DEVICE GroupMasks* stripe = block.masks + y / 4 * across;
-    const bool sees_below = !causal && y + 4 < block.height;
-    // The samples of a group that are significant, or have such a one above or below them.
-    const auto columns_of = [&](int i) -> uint32_t {
-      if (i == across) return 0;
-      return spread_vertically(stripe[i].significant) |
-             (y > 0 ? stripe[i - across].significant >> 3 & 0x1111 : 0) |
-             (sees_below ? stripe[i + across].significant << 3 & 0x8888 : 0);
-    };
     uint32_t left_column = 0;
-    uint32_t own = columns_of(0);
+    uint32_t own = vertically_near(block, causal, 0, y);
     for (int i = 0; i < across; ++i) {
       const GroupMasks group = stripe[i];
-      const uint32_t next = columns_of(i + 1);
+      const uint32_t next = vertically_near(block, causal, i + 1, y);
       const uint32_t open =
           group_inside(block.width - 4 * i, block.height - y) & ~group.significant;
       uint32_t visited = (own | own << 4 | (own | next << 16) >> 4 | left_column) & open;
