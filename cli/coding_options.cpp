@@ -192,10 +192,10 @@ void add_packets(CLI::App& command, PacketOptions& options) {
                            {"tile-parts", HeaderPlace::tile_parts},
                            {"main", HeaderPlace::main}},
                           "Where packet headers go: with their packets, in PPT or in PPM");
-  add.toggle("--sop", "--no-sop", options.sop, "A marker before each packet", "");
-  add.toggle("--eph", "--no-eph", options.eph, "A marker after each packet header", "");
-  add.toggle("--tlm", "--no-tlm", options.tlm, "An index of tile-parts", "");
-  add.toggle("--plt", "--no-plt", options.plt, "An index of packets", "");
+  add.toggle("--sop", "--no-sop", options.sop, "A marker before each packet", "None");
+  add.toggle("--eph", "--no-eph", options.eph, "A marker after each packet header", "None");
+  add.toggle("--tlm", "--no-tlm", options.tlm, "An index of tile-parts", "None");
+  add.toggle("--plt", "--no-plt", options.plt, "An index of packets", "None");
 }
 
 void add_input(CLI::App& command, pictures::ReadOptions& options) {
@@ -204,8 +204,9 @@ void add_input(CLI::App& command, pictures::ReadOptions& options) {
             [&](Word word) { options.bits = parse_between(word, 1, 38); });
   add.number("--page", options.page, "This picture of a TIFF file, counted from 0");
   add.value("--raw", "WxH[xC],TRAIT,..",
-            "A file with no header. Traits: a depth such as u8 (default) or s12; le (default) or "
-            "be; interleaved (default) or planar; 444, 422 or 420 for YCbCr planes; alpha",
+            "A file with no header. Traits, with defaults first:\n"
+            "u8, or any depth such as s12; le or be; interleaved or planar;\n"
+            "444, 422 or 420 for planes of YCbCr; alpha",
             [&](Word list) { options.raw = parse_raw(list); });
 }
 

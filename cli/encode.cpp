@@ -160,7 +160,27 @@ class Compressor {
       options.ht = options.ht.value_or(true);
       return encode(read(source, true), std::move(options), sink, outcome);
     }
-    fail(ErrorKind::unsupported, "recode takes only JPEG");
+    if (!pictures::holds_jpeg2000(*source) && pictures::holds_picture(*source)) {
+      fail(ErrorKind::invalid, "recode takes JPEG 2000 or JPEG; use encode for other pictures");
+    }
+    const Image image = profile_.time("open", [&] { return Image::open(source, options.limits); });
+    if (!options.targets.empty() || options.quality || options.lossless || options.visual_weights) {
+      fail(ErrorKind::invalid, "targets are for JPEG input; use encode to compress JPEG 2000 anew");
+    }
+    const RecodeOptions recoding{.ht = options.ht,
+                                 .boxed = options.boxed,
+                                 .layers = layers,
+                                 .reduce = reduce,
+                                 .packets = options.packets,
+                                 .verify = options.verify,
+                                 .threads = options.threads,
+                                 .device = options.device,
+                                 .profile = options.profile,
+                                 .limits = options.limits};
+    outcome.report = encoder_.recode(image, recoding, sink);
+    const Shape shape =
+        image.shape({.reduce = reduce, .color = Color::raw, .limits = {.max_samples = UINT64_MAX}});
+    outcome.ratio = bits_of(shape) / 8 / double(outcome.report.size);
   }
 
   const Arguments& arguments_;

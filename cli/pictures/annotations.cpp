@@ -75,6 +75,11 @@ Annotations annotations_of(const Image& image, const DecodeOptions& options, Not
     notes.push_back(text("picture files have no place for ", others, " of the XML and UUID boxes"));
   }
 
+  const auto is_map = [](const std::string& xml) { return xml.find("RectifiedGrid") != xml.npos; };
+  if (found.georeference.empty() && std::ranges::any_of(image.info().xml, is_map)) {
+    notes.push_back("the georeferencing is in GMLJP2, which is not translated");
+  }
+
   found.xmp.erase(found.xmp.find_last_not_of('\0') + 1);
   if (found.exif.starts_with(kExifPrefix)) found.exif.erase(0, kExifPrefix.size());
   unless_damaged(found.exif, "Exif", notes,

@@ -83,8 +83,9 @@ TiffDirectory move_georeference(TiffDirectory tags, const Image& image,
     Axis axis = axis_of(image, options, i == 0);
     if (axis.start == 0 && axis.scale == 1) continue;
     if (counts_from_centres(tags)) axis.start += (axis.scale - 1) / 2;
-    if (scale.size() >= 2 && scale[i] != 0 && ties.size() == kTiepointSize) {
-      // Many readers take a lone tiepoint for the corner. Y falls as rows count up.
+    if (scale.size() >= 2 && scale[i] > 0 && ties.size() == kTiepointSize) {
+      // Many readers take a lone tiepoint for the corner. Y falls as rows count up. Readers
+      // disagree on what a negative scale means, so that one is left to the other way.
       ties[3 + i] += (axis.start - ties[i]) * (i == 0 ? scale[i] : -scale[i]);
       ties[i] = 0;
     } else {

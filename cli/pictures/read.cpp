@@ -55,9 +55,9 @@ bool names_pgx_set(const std::filesystem::path& path) {
          file_id(pgx_file(path, 0));
 }
 
-/// Channels with no declared meaning are taken as the writers take them.
+/// Up to four channels with no declared meaning are taken as the writers take them.
 void assume_colors(Shape& shape) {
-  if (shape.color_space != ColorSpace::unknown) return;
+  if (shape.color_space != ColorSpace::unknown || shape.channels.size() > 4) return;
   const Colors colors = colors_of(shape);
   const bool subsampled = colors.count == 3 && !has_like_sizes(shape);
   shape.color_space = subsampled ? ColorSpace::ycc : colors.space;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "wavelane/encode.hpp"
 #include "wavelane/wavelane.h"
-#include "wavelane/wavelane.hpp"
 
 namespace wavelane {
 
@@ -137,6 +137,31 @@ class ReportView : public wavelane_report {
 
  private:
   Report report_;
+  CArray<wavelane_warning> warnings_;
+  CArray<wavelane_stage> stages_;
+};
+
+class EncodedView : public wavelane_encode_report {
+ public:
+  explicit EncodedView(Encoded encoded) : wavelane_encode_report{}, encoded_(std::move(encoded)) {
+    const EncodeReport& report = encoded_.report;
+    data = encoded_.bytes.empty() ? nullptr : encoded_.bytes.data();
+    size = report.size;
+    method = int(report.method);
+    exact = report.exact;
+    verified = report.verified;
+    has_psnr = report.psnr.has_value();
+    psnr = report.psnr.value_or(0);
+    layer_sizes = report.layer_sizes.data();
+    layer_count = report.layer_sizes.size();
+    warnings_.publish(report.warnings, warnings, warning_count);
+    device = int(report.device);
+    device_note = report.device_note.c_str();
+    stages_.publish(report.stages, stages, stage_count);
+  }
+
+ private:
+  Encoded encoded_;
   CArray<wavelane_warning> warnings_;
   CArray<wavelane_stage> stages_;
 };

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 BINARY = Path(os.environ["WAVELANE_BIN"]).resolve()
 
@@ -46,10 +47,28 @@ def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
-def assert_holds(path, samples):
+def assert_holds(path, samples, *options):
     """Checks that the command reads `path` as exactly `samples`."""
     np.save("expected.npy", samples)
-    run("compare", path, "expected.npy", "--max-error", 0)
+    run("compare", path, "expected.npy", "--max-error", 0, *options)
+
+
+def decoded_by_openjpeg(path):
+    subprocess.run(
+        ["opj_decompress", "-i", path, "-o", "peer.png"], check=True, capture_output=True
+    )
+    return np.array(Image.open("peer.png"))
+
+
+def photo(height=96, width=128):
+    """8-bit RGB that compresses as a photograph does."""
+    y, x, c = np.indices((height, width, 3))
+    waves = 120 + 50 * np.sin(x / 9 + c) + 50 * np.cos(y / 7 + x / 31 * c)
+    return (waves + noise(height, width, 1, bits=4)).astype("u1")
+
+
+def psnr(a, b):
+    return 10 * np.log10(255**2 / np.mean((np.asarray(a, float) - np.asarray(b)) ** 2))
 
 
 def noise(*shape, bits=8, signed=False):

@@ -9,5 +9,6 @@ set_property(TEST install.examples PROPERTY ENVIRONMENT
 
 # The examples get the project's warnings and lint too.
 add_library(wavelane_examples OBJECT
-  ${PROJECT_SOURCE_DIR}/examples/decode.c ${PROJECT_SOURCE_DIR}/examples/decode.cpp)
+  ${PROJECT_SOURCE_DIR}/examples/decode.c ${PROJECT_SOURCE_DIR}/examples/decode.cpp
+  ${PROJECT_SOURCE_DIR}/examples/encode.c ${PROJECT_SOURCE_DIR}/examples/encode.cpp)
 target_link_libraries(wavelane_examples PRIVATE wavelane::wavelane)

@@ -5,6 +5,7 @@
 set -eu
 build=$1 examples=$2 libdir=$3
 expected='768x512, 3 channels, mean 121.9'
+ramp='256x64, 1 channels, mean 127.5'
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -30,8 +31,10 @@ build_with_cmake() {
 build_with_pkg_config() {
   mkdir -p pkg-config
   flags="$(pkg-config --cflags --libs "$@" wavelane) -Wl,-rpath,$libs"
-  "$CC" $CFLAGS -std=c99 -pedantic -Wall -Werror examples/decode.c -o pkg-config/decode_c $flags
-  "$CXX" $CXXFLAGS -std=c++20 examples/decode.cpp -o pkg-config/decode_cpp $flags
+  for name in decode encode; do
+    "$CC" $CFLAGS -std=c99 -pedantic -Wall -Werror examples/$name.c -o pkg-config/${name}_c $flags
+    "$CXX" $CXXFLAGS -std=c++20 examples/$name.cpp -o pkg-config/${name}_cpp $flags
+  done
 }
 
 check() {
@@ -43,6 +46,12 @@ check() {
     [ "$status" = 1 ] || fail "$program gave status $status for a text file"
     [ -s message ] || fail "$program gave no message for a text file"
   done
+  "$1/encode_c" from_c.jph
+  "$1/encode_cpp" from_cpp.jph
+  cmp from_c.jph from_cpp.jph || fail "the two encoding examples wrote unlike files"
+  output=$("$1/decode_c" from_c.jph)
+  [ "$output" = "$ramp" ] || fail "the encoded ramp decodes as '$output', not '$ramp'"
+  rm from_c.jph from_cpp.jph
 }
 
 build_with_cmake wavelane::wavelane
