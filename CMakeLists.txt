@@ -27,6 +27,7 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${WAVELANE_WERROR}>>:-Werror>")
 
 include(cmake/cuda.cmake)
+include(cmake/peers.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 if(WAVELANE_CLI OR WAVELANE_TESTS OR WAVELANE_BENCH)

@@ -1,6 +1,4 @@
 # The benchmark, with an adapter for each peer that is installed.
-set(WAVELANE_PEERS "" CACHE STRING "Prefixes that are searched for peers, and for nothing else")
-
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 add_executable(wavelane_bench

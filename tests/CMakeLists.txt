@@ -39,6 +39,7 @@ endforeach()
 
 add_subdirectory(packets)
 add_subdirectory(streams)
+add_subdirectory(encode)
 add_subdirectory(c_api)
 add_subdirectory(cli)
 add_subdirectory(install)

@@ -23,10 +23,10 @@ constexpr double kAccessShare = 0.002;
 int64_t longer_side(const Rect& rect) { return std::max(rect.width(), rect.height()); }
 
 int default_levels(const ImageSize& size) {
-  const Rect pixels = pixels_of(size);
-  const Point step = pixel_step(size);
-  const int64_t side = longer_side(pixels);
-  const int64_t tile_side = std::min(side, longer_side(size.first_tile.subsampled(step.x, step.y)));
+  const PixelGrid grid(size);
+  const int64_t side = longer_side(grid.pixels);
+  const int64_t tile_side =
+      std::min(side, longer_side(size.first_tile.subsampled(grid.step_x, grid.step_y)));
   int levels = 0;
   while (levels < kUsualLevels && tile_side >> (levels + 1) >= kLeastSide) ++levels;
   while (ceil_shift(side, levels) > kThumbnailSide && tile_side >> (levels + 1) > 0) ++levels;
@@ -92,7 +92,7 @@ void fill_defaults(const Shape& shape, const ImageSize& size, std::span<const La
   if (!options.color_transform) options.color_transform = suits_color_transform(shape, size);
   if (!options.levels) options.levels = default_levels(size);
   if (!options.block) options.block = {64, 64};
-  if (pixels_of(size).area() > kLargePixels) fill_random_access(size, layers, options);
+  if (PixelGrid(size).pixels.area() > kLargePixels) fill_random_access(size, layers, options);
 }
 
 }  // namespace wavelane

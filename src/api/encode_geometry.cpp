@@ -1,8 +1,6 @@
 // Checks a shape, and finds the image area, the subsampling and the tiles that fit it.
 #include "api/encode_geometry.hpp"
 
-#include <numeric>
-
 #include "api/option_checks.hpp"
 #include "container/channels.hpp"
 #include "container/color_box.hpp"
@@ -54,7 +52,8 @@ int implied_step(int64_t start, int64_t end, int64_t length) {
   return 0;
 }
 
-// Sets the components' steps along `axis`, and returns where the image ends.
+// Sets the components' steps along `axis`, and returns where the image ends: just past its last
+// sample, since points beyond that could make tiles with nothing in them.
 int64_t place(const Axis& axis, const Shape& shape, const EncodeOptions& options,
               std::vector<Component>& components) {
   const int64_t start = options.offset.*axis.position;
@@ -82,7 +81,7 @@ int64_t place(const Axis& axis, const Shape& shape, const EncodeOptions& options
   }
   require(first_end <= kGridEnd, "the offset and the ", axis.extent,
           " pass the end of the reference grid, ", kGridEnd);
-  return std::min(last_end, kGridEnd);
+  return first_end;
 }
 
 }  // namespace
@@ -116,19 +115,6 @@ void place_tiles(const EncodeOptions& options, ImageSize& size) {
       "the first tile must reach the image's offset: move the tile offset to within a tile of it");
   require(size.tiles().area() <= UINT16_MAX, "a tile size of ", spelled(*options.tile), " makes ",
           size.tiles().area(), " tiles, and the most is ", UINT16_MAX);
-}
-
-Point pixel_step(const ImageSize& size) {
-  Point step;
-  for (const Component& component : size.components) {
-    step = {std::gcd(step.x, component.step_x), std::gcd(step.y, component.step_y)};
-  }
-  return step;
-}
-
-Rect pixels_of(const ImageSize& size) {
-  const Point step = pixel_step(size);
-  return size.area.subsampled(step.x, step.y);
 }
 
 double sample_count(const ImageSize& size) {

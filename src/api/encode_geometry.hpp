@@ -1,7 +1,7 @@
 // Places a picture's channels and tiles on the reference grid.
 #pragma once
 
-#include "codestream/image_size.hpp"
+#include "api/pixel_grid.hpp"
 #include "wavelane/encode_options.hpp"
 
 namespace wavelane {
@@ -9,12 +9,6 @@ namespace wavelane {
 /// Checks the shape, and gives the image area and the components.
 ImageSize place_channels(const Shape& shape, const EncodeOptions& options);
 void place_tiles(const EncodeOptions& options, ImageSize& size);
-
-/// Grid points from a pixel to the next: the finest step that all components share.
-Point pixel_step(const ImageSize& size);
-
-/// The picture in pixels.
-Rect pixels_of(const ImageSize& size);
 
 /// The samples of all components.
 double sample_count(const ImageSize& size);

@@ -12,7 +12,7 @@
 #include "container/box_writer.hpp"
 #include "container/channels.hpp"
 #include "container/color_box.hpp"
-#include "packets/progression.hpp"
+#include "packets/framing.hpp"
 
 namespace wavelane {
 namespace {
@@ -56,31 +56,22 @@ ComponentCoding coding_of(const EncodeOptions& options) {
   return coding;
 }
 
-// The writer would find this too, but only after all the coding. The first packets of the first
-// tile show nearly every case.
-void check_tile_parts(const StreamSpec& spec, const Params& params) {
-  constexpr int kMostParts = 255;
-  constexpr int kPacketsSeen = 1 << 16;
-  const TileParts& split = spec.framing.tile_parts;
-  if (!split.by_resolution && !split.by_layer && !split.by_component) return;
-  Budget budget(UINT64_MAX);
+// The writer finds this too, but only after all the coding. The first tile shows nearly every case,
+// and one with a great many packets is left to the writer, which charges for them.
+void check_tile_parts(const StreamSpec& spec, const Params& params, const Limits& limits) {
+  constexpr double kMostPackets = 1 << 20;
+  if (!splits(spec.framing.tile_parts)) return;
+  Budget budget(limits.max_memory);
   Charge charge(budget);
   const TileLayout layout(spec.size, params, 0, charge);
-  WorkLimit work(UINT64_MAX);
-  PacketOrder order(layout, params, work);
-  std::optional<std::array<uint32_t, 3>> last;
-  for (int seen = 0, parts = 0; seen < kPacketsSeen; ++seen) {
-    const std::optional<PacketId> packet = order.next();
-    if (!packet) return;
-    const Resolution& resolution = layout.resolutions[packet->resolution];
-    const std::array<uint32_t, 3> key = {split.by_resolution ? resolution.index : 0U,
-                                         split.by_layer ? packet->layer : 0U,
-                                         split.by_component ? resolution.component : 0U};
-    if (std::exchange(last, key) != key) ++parts;
-    require(parts <= kMostParts, "this progression and these tile-parts make more than ",
-            kMostParts,
-            " parts in a tile; divide at fewer indices, or put those first in the progression");
-  }
+  double precincts = 0;
+  for (const Resolution& resolution : layout.resolutions) precincts += resolution.precincts.area();
+  if (precincts * params.tile().layers > kMostPackets) return;
+  std::optional<PartKey> last;
+  size_t parts = 0;
+  for_each_packet(spec.framing.tile_parts, layout, params, [&](const PacketId&, PartKey key) {
+    if (std::exchange(last, key) != key) check_room_for_part(0, parts++);
+  });
 }
 
 void fill_spec(const EncodeOptions& options, size_t layers, StreamSpec& spec, Warnings& warnings) {
@@ -95,23 +86,16 @@ void fill_spec(const EncodeOptions& options, size_t layers, StreamSpec& spec, Wa
     require_range("the bytes in a comment", comment.size(), 1, kLongestComment);
   }
   spec.comments = options.comments;
-  check_tile_parts(spec, Params(spec.size, settings, {}, 0, warnings));
+  check_tile_parts(spec, Params(spec.size, settings, {}, 0, warnings), options.limits);
 }
 
 Rect roi_of(const ImageSize& size, const EncodeOptions& options) {
-  const auto [x, y, width, height] = *options.roi;
-  const Rect pixels = pixels_of(size);
-  require(width > 0 && height > 0, "the region of interest is empty");
-  require(int64_t{x} + width <= pixels.width() && int64_t{y} + height <= pixels.height(),
-          "the region of interest ", x, ",", y, ",", width, ",", height,
-          " is not within the picture, which is ", pixels.width(), "x", pixels.height());
-  require(!options.ht.value_or(false) || (!options.targets.empty() && !options.lossless),
-          "an HT block is coded at one quality, so a region of interest needs a lossy target");
-  const Point step = pixel_step(size);
-  const int64_t left = pixels.x0 + x;
-  const int64_t top = pixels.y0 + y;
-  return size.area &
-         Rect{left * step.x, top * step.y, (left + width) * step.x, (top + height) * step.y};
+  require(!options.ht.value_or(false),
+          "a region of interest needs classic blocks: an HT block is coded at one quality, so the "
+          "region would cost bytes and gain nothing");
+  const Rect points = PixelGrid(size).points(*options.roi, "the region of interest") & size.area;
+  require(!points.empty(), "the region of interest is empty");
+  return points;
 }
 
 // What a decoder takes the components for when no box names their colours.
@@ -164,8 +148,8 @@ std::vector<uint8_t> boxes_of(Shape shape, const ImageSize& size, const EncodeOp
     check_size("uuid", uuid.id.size() + uuid.data.size());
   }
   if (shape.density) {
-    const Point step = pixel_step(size);
-    shape.density = {shape.density->x * step.x, shape.density->y * step.y};
+    const PixelGrid grid(size);
+    shape.density = {shape.density->x * grid.step_x, shape.density->y * grid.step_y};
   }
   return write_boxes(shape, {uint32_t(size.area.width()), uint32_t(size.area.height())},
                      options.metadata, options.ht.value_or(false), warnings);
@@ -190,7 +174,6 @@ EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given
   if (options.roi) plan.roi = roi_of(size, options);
   plan.visual_weights = options.visual_weights;
   plan.is_ycc = shape.color_space == ColorSpace::ycc;
-  limit_to_preset(options, plan);
 
   if (options.boxed.value_or(true)) {
     request.boxes = boxes_of(shape, size, options, warnings);
@@ -201,6 +184,7 @@ EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given
     if (!is_wrapped(options.preset)) check_bare_colors(shape, size, warnings);
     warn_of_bare_losses(shape, options.metadata, warnings);
   }
+  limit_to_preset(options, plan);
   request.warnings = warnings.list();
   return request;
 }

@@ -50,7 +50,7 @@ LayerTarget convert(double target, Unit unit, const ImageSize& size) {
   if (unit == Unit::psnr) return {.psnr = target};
   double bytes = target;
   if (unit == Unit::ratio) bytes = raw_bytes(size) / target;
-  if (unit == Unit::bits_per_pixel) bytes = target * double(pixels_of(size).area()) / 8;
+  if (unit == Unit::bits_per_pixel) bytes = target * double(PixelGrid(size).pixels.area()) / 8;
   return {.bytes = uint64_t(std::min(bytes, kMostBytes))};
 }
 

@@ -1,6 +1,4 @@
 // Opens a file and describes it.
-#include <numeric>
-
 #include "api/image_state.hpp"
 #include "api/request.hpp"
 #include "base/guard.hpp"
@@ -98,11 +96,10 @@ ImageState::ImageState(std::shared_ptr<const Source> source, const Limits& limit
   std::vector<Depth> depths;
   for (const Component& component : size().components) {
     depths.push_back({component.precision, component.is_signed});
-    pixel_step_x = std::gcd(pixel_step_x, component.step_x);
-    pixel_step_y = std::gcd(pixel_step_y, component.step_y);
   }
   picture = resolve_channels(container, depths, warnings);
-  describe_geometry(size(), size().area.subsampled(pixel_step_x, pixel_step_y), info);
+  grid = PixelGrid(size());
+  describe_geometry(size(), grid.pixels, info);
   describe_boxes(container, info);
   check_image_header(container, info, depths, warnings);
   info.warnings = warnings.list();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "api/pixel_grid.hpp"
 #include "container/channels.hpp"
 #include "plan/codestream.hpp"
 
@@ -17,9 +18,7 @@ struct ImageState {
   Container container;
   std::optional<Codestream> codestream;
   PictureChannels picture;
-  /// Reference grid points to a pixel: the finest step that all components share.
-  int64_t pixel_step_x = 0;
-  int64_t pixel_step_y = 0;
+  PixelGrid grid;
   Info info;
 
   const ImageSize& size() const { return codestream->size(); }

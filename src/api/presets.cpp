@@ -47,6 +47,19 @@ void fill_ndnp(const PresetDraft& draft) {
   draft.offer(draft.packets.plt, false);
 }
 
+// The lowest rates leave a small page less than its headers. Such layers just follow the next one.
+void limit_ndnp(const EncodeOptions& options, EncodePlan& plan) {
+  constexpr uint64_t kMainHeader = 256;
+  constexpr uint64_t kTileHeader = 32;
+  const uint64_t tiles = plan.spec.size.tile_count();
+  uint64_t headers = plan.box_bytes + kMainHeader + tiles * kTileHeader;
+  for (const std::string& comment : options.comments) headers += comment.size() + 6;
+  for (LayerTarget& layer : std::span(plan.layers).first(plan.layers.size() - 1)) {
+    headers += tiles * (*options.levels + 1);  // An empty packet takes a byte.
+    if (layer.bytes < headers) layer.bytes.reset();
+  }
+}
+
 // What the recipes of libraries share.
 void fill_library(const PresetDraft& draft, int levels, uint32_t tile_side) {
   draft.offer(draft.options.levels, levels);
@@ -129,7 +142,7 @@ Rules rules_of(Preset preset) {
     case Preset::dci_4k: return {fill_cinema, limit_cinema};
     case Preset::imf: return {fill_imf, limit_imf};
     case Preset::imf_ht: return {fill_imf_ht, limit_imf_ht};
-    case Preset::ndnp: return {fill_ndnp};
+    case Preset::ndnp: return {fill_ndnp, limit_ndnp};
     case Preset::archive_master:
     case Preset::archive_access: return {fill_archive};
     case Preset::iiif: return {fill_iiif};

@@ -105,7 +105,7 @@ BoxChanges box_changes(const RecodeCall& call, const StreamRecoder& recoder) {
           .drops_profile = !recoder.keeps_profile(),
           .reduce = call.options.reduce,
           .grid = grid,
-          .pixels = grid.subsampled(image.pixel_step_x, image.pixel_step_y),
+          .pixels = grid.subsampled(image.grid.step_x, image.grid.step_y),
           .presumed_space = choose_color_box(bare_shape(image.size()), call.warnings).enumerated};
 }
 

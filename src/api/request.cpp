@@ -20,18 +20,7 @@ Rect requested_area(const ImageState& image, const DecodeOptions& options) {
     }
     return size.tile_area(*options.tile);
   }
-  if (!options.region) return size.area;
-
-  const auto [x, y, width, height] = *options.region;
-  if (uint64_t{x} + width > image.info.width || uint64_t{y} + height > image.info.height) {
-    fail(ErrorKind::invalid, "the region ", x, ",", y, ",", width, ",", height,
-         " is not within the image, which is ", image.info.width, "x", image.info.height);
-  }
-  const Rect pixels = size.area.subsampled(image.pixel_step_x, image.pixel_step_y);
-  const int64_t left = pixels.x0 + x;
-  const int64_t top = pixels.y0 + y;
-  return {left * image.pixel_step_x, top * image.pixel_step_y, (left + width) * image.pixel_step_x,
-          (top + height) * image.pixel_step_y};
+  return options.region ? image.grid.points(*options.region, "the region") : size.area;
 }
 
 void list_components(const ImageSize& size, const Rect& area, Request& request) {
@@ -50,8 +39,8 @@ void list_channels(const ImageState& image, Request& request) {
   for (const auto& [from, depth, role] : image.picture.channels) {
     const Component& component = image.size().components[from.component];
     ChannelPlan channel{from.component, depth.precision, depth.is_signed};
-    channel.repeat_x = component.step_x / image.pixel_step_x;
-    channel.repeat_y = component.step_y / image.pixel_step_y;
+    channel.repeat_x = component.step_x / image.grid.step_x;
+    channel.repeat_y = component.step_y / image.grid.step_y;
     if (from.column) {
       const Palette& palette = *image.container.palette;
       channel.palette = std::span(palette.values)
@@ -190,12 +179,12 @@ Request make_request(const ImageState& image, const DecodeOptions& options) {
   const Rect area = requested_area(image, options);
   plan.reduce = options.reduce;
   plan.layers = options.layers > 0 ? options.layers : UINT32_MAX;
-  plan.picture = area.subsampled(image.pixel_step_x, image.pixel_step_y).reduced(plan.reduce);
+  plan.picture = area.subsampled(image.grid.step_x, image.grid.step_y).reduced(plan.reduce);
 
   if (const auto density =
           image.info.capture_density ? image.info.capture_density : image.info.display_density) {
-    shape.density = {density->x / double(image.pixel_step_x << plan.reduce),
-                     density->y / double(image.pixel_step_y << plan.reduce)};
+    shape.density = {density->x / double(image.grid.step_x << plan.reduce),
+                     density->y / double(image.grid.step_y << plan.reduce)};
   }
   if (options.color == Color::raw) {
     list_components(image.size(), area, request);
