@@ -26,7 +26,7 @@ std::optional<double> quotient(double theirs, double ours) {
 /// The size and PSNR of what an encoder wrote, to follow its speed.
 std::string describe_output(const Score& score) {
   if (score.bytes == 0) return "";
-  const std::string size = ", " + std::to_string(score.bytes) + " B";
+  std::string size = ", " + std::to_string(score.bytes) + " B";
   if (!score.psnr || std::isinf(*score.psnr)) return size;
   return size + ", " + fixed(*score.psnr, 2) + " dB";
 }
