@@ -121,9 +121,7 @@ void add_decoding_options(CLI::App& command, DecodeOptions& options) {
   add.choice<Color>("--color", options.color,
                     {{"raw", Color::raw}, {"picture", Color::picture}, {"srgb", Color::srgb}},
                     "Components as coded, the finished picture (default), or 8-bit sRGB");
-  add.choice<Ycc>("--ycc", options.ycc,
-                  {{"auto", Ycc::automatic}, {"yes", Ycc::yes}, {"no", Ycc::no}},
-                  "Whether the first three components are YCbCr");
+  add_ycc_option(add, options.ycc);
   add.flag("--partial", options.partial, "Give the best picture from cut-off or damaged data");
   add.flag("--strict", options.strict, "Refuse a file that would decode with a warning");
 }
@@ -199,6 +197,11 @@ void check_operands(const CommandHelp& help, const Arguments& arguments) {
 }
 
 }  // namespace
+
+void add_ycc_option(OptionGroup add, Ycc& ycc) {
+  add.choice<Ycc>("--ycc", ycc, {{"auto", Ycc::automatic}, {"yes", Ycc::yes}, {"no", Ycc::no}},
+                  "Whether the first three components of JPEG 2000 are YCbCr");
+}
 
 void OptionGroup::flag(const char* option, bool& target, const char* help) {
   command_.add_flag(option, target, help)->group(heading_);

@@ -238,6 +238,7 @@ void add_encoding_options(CLI::App& command, Arguments& arguments) {
   targets.value("--roi", "X,Y,W,H", "A rectangle to code before, and so better than, the rest",
                 [&](Word list) { options.roi = parse_region(list); });
   add_input(command, arguments.reading);
+  add_ycc_option(OptionGroup(command, "Input"), arguments.options.ycc);
   add_coding(command, options);
   add_packets(command, options.packets);
   add_metadata(command, arguments);

@@ -131,9 +131,11 @@ class Compressor {
     pictures::ReadOptions reading = arguments_.reading;
     reading.limits = options_.limits;
     reading.jpeg_planes = jpeg_planes;
-    return pictures::read_input(
-        from, reading,
-        {.threads = options_.threads, .device = options_.device, .limits = options_.limits});
+    return pictures::read_input(from, reading,
+                                {.ycc = arguments_.options.ycc,
+                                 .threads = options_.threads,
+                                 .device = options_.device,
+                                 .limits = options_.limits});
   }
 
   void encode(const pictures::Input& input, EncodeOptions options, Sink& sink, Outcome& outcome) {
@@ -143,9 +145,15 @@ class Compressor {
     append(options.metadata.uuids, input.metadata.uuids);
     append(options.comments, input.comments);
     if (options.subsampling.empty()) options.subsampling = input.subsampling;
-    // The picture was allocated within the same limit.
-    options.limits.max_memory -= input.picture.bytes().size();
-    outcome.report = encoder_.encode(input.shape, input.picture.view(), options, sink);
+    const size_t held = input.picture.bytes().size();  // Allocated within the same limit.
+    options.limits.max_memory -= held;
+    try {
+      outcome.report = encoder_.encode(input.shape, input.picture.view(), options, sink);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::limit) throw;
+      fail(ErrorKind::limit, error.what(), " (the picture itself takes ", held,
+           " bytes of --max-memory)");
+    }
     outcome.ratio = bits_of(input.shape) / 8 / double(outcome.report.size);
   }
 

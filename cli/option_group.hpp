@@ -92,6 +92,7 @@ class OptionGroup {
   const char* heading_;
 };
 
+void add_ycc_option(OptionGroup add, Ycc& ycc);
 void add_encoding_options(CLI::App& command, Arguments& arguments);
 void add_recoding_options(CLI::App& command, Arguments& arguments);
 

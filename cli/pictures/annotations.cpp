@@ -75,8 +75,7 @@ Annotations annotations_of(const Image& image, const DecodeOptions& options, Not
     notes.push_back(text("picture files have no place for ", others, " of the XML and UUID boxes"));
   }
 
-  const auto is_map = [](const std::string& xml) { return xml.find("RectifiedGrid") != xml.npos; };
-  if (found.georeference.empty() && std::ranges::any_of(image.info().xml, is_map)) {
+  if (found.georeference.empty() && has_gml_grid(image.info())) {
     notes.push_back("the georeferencing is in GMLJP2, which is not translated");
   }
 

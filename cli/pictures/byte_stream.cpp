@@ -119,8 +119,13 @@ Picture ByteStream::read_samples(const Shape& shape, std::endian order, const Li
                                  Layout layout) {
   require(packed_size(shape));
   Picture picture = allocate(shape, limits, layout);
-  read(picture.bytes());
-  convert_order(picture.bytes(), size_of(shape.sample_type), order);
+  constexpr size_t kPieceSize = size_t{256} << 10;  // Still in the cache for the change of order.
+  for (std::span rest = picture.bytes(); !rest.empty();) {
+    const std::span piece = rest.first(std::min(kPieceSize, rest.size()));
+    read(piece);
+    convert_order(piece, size_of(shape.sample_type), order);
+    rest = rest.subspan(piece.size());
+  }
   if (!samples_fit(picture)) {
     fail(ErrorKind::invalid, "a sample lies outside the range of ", shape.channels[0].precision,
          " bits");

@@ -1,6 +1,7 @@
 // Wraps GeoTIFF's tags for GeoJP2, and corrects them for a part or a reduction of the picture.
 #include "pictures/georeference.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace wavelane::pictures {
@@ -58,6 +59,12 @@ bool counts_from_centres(const TiffDirectory& tags) {
 }
 
 }  // namespace
+
+bool has_gml_grid(const Info& info) {
+  return std::ranges::any_of(info.xml, [](const std::string& xml) {
+    return xml.find("RectifiedGrid") != std::string::npos;
+  });
+}
 
 std::string to_geojp2(TiffDirectory tags) {
   if (tags.empty()) return {};

@@ -21,6 +21,9 @@ enum GeoTag : uint16_t {
 inline constexpr std::array<uint16_t, 7> kGeoTags = {
     kPixelScale, kTiepoints, kTransformation, kGeoKeys, kGeoDoubles, kGeoText, kNoData};
 
+/// Whether an XML box places the picture on a map, as GMLJP2 does.
+bool has_gml_grid(const Info& info);
+
 /// The content of a GeoJP2 box. Empty if `tags` is.
 std::string to_geojp2(TiffDirectory tags);
 

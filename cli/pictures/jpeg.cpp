@@ -89,8 +89,7 @@ void read_markers(const jpeg_decompress_struct& jpeg, Extras& extras) {
   for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
     if (marker->marker == JPEG_COM) {
-      const std::string_view comment = data.substr(0, data.find_last_not_of('\0') + 1);
-      if (!comment.empty()) extras.comments.emplace_back(comment);
+      extras.comments.emplace_back(data.substr(0, data.find_last_not_of('\0') + 1));
     } else if (data.starts_with(kExifPrefix) && extras.annotations.exif.empty()) {
       extras.annotations.exif = data.substr(kExifPrefix.size());
     } else if (data.starts_with(kXmpPrefix)) {

@@ -151,16 +151,10 @@ class PngReader {
   void read_annotations(Extras& extras) const {
     constexpr std::array<std::string_view, 6> kWorthKeeping = {
         "Title", "Author", "Description", "Copyright", "Disclaimer", "Comment"};
-    constexpr size_t kLongestComment = 65000;  // About what a COM marker holds.
     for (const png_text& note : texts()) {
       if (note.key == kPngXmpKeyword) extras.annotations.xmp = note.text;
       if (std::ranges::count(kWorthKeeping, note.key) == 0) continue;
-      const std::string comment = text(note.key, ": ", note.text);
-      if (comment.size() <= kLongestComment) {
-        extras.comments.push_back(comment);
-      } else {
-        extras.notes.push_back(text("the text '", note.key, "' is too long, and is left out"));
-      }
+      extras.comments.push_back(text(note.key, ": ", note.text));
     }
     png_bytep exif = nullptr;
     png_uint_32 size = 0;

@@ -5,6 +5,7 @@
 #include "pictures/byte_stream.hpp"
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
+#include "pictures/georeference.hpp"
 #include "pictures/pictures.hpp"
 #include "pictures/text.hpp"
 
@@ -72,6 +73,12 @@ Input make_input(Picture picture, Extras extras, const ReadOptions& options) {
   for (Channel& channel : shape.channels) {
     if (options.bits && !is_alpha(channel.role)) channel.precision = *options.bits;
   }
+  constexpr size_t kLongestComment = 65531;  // What a COM marker holds.
+  std::erase(extras.comments, "");
+  if (std::erase_if(extras.comments,
+                    [](const std::string& each) { return each.size() > kLongestComment; }) > 0) {
+    extras.notes.push_back("a comment is too long for JPEG 2000, and is left out");
+  }
   note_orientation(extras.annotations, extras.notes);
   return {std::move(picture),           std::move(shape),           std::move(extras.subsampling),
           to_boxes(extras.annotations), std::move(extras.comments), std::move(extras.notes)};
@@ -81,6 +88,10 @@ Input decode_input(const Image& image, const ReadOptions& options, const DecodeO
   const Info& info = image.info();
   Input input = make_input(decode(image, decoding), {.comments = info.comments}, options);
   input.metadata = {info.xml, info.uuids};
+  if (has_gml_grid(info)) {
+    input.notes.push_back(
+        "the GML is kept without the labels that GMLJP2 needs; recode keeps them");
+  }
   // Kakadu's table of layer sizes would be wrong for any other codestream.
   std::erase_if(input.comments,
                 [](const std::string& comment) { return comment.starts_with("Kdu-Layer-Info"); });

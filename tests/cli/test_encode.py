@@ -287,6 +287,9 @@ def test_raw_video_and_pgx_sets_keep_their_sampling():
     run("decode", "o.jp2", "set.pgx", "--color", "raw")
     run("encode", "set.pgx", "again.jp2")
     assert run_json("info", "again.jp2")["color_space"] == "ycc"
+    run("encode", "set.pgx", "bare.j2k")
+    assert "--ycc" in run("encode", "bare.j2k", "rgb.jp2").stderr
+    assert run("encode", "bare.j2k", "rgb.jp2", "--ycc", "yes").stderr == ""
     run("decode", "again.jp2", "o.raw", "--color", "raw")
     assert Path("o.raw").read_bytes() == Path("in.yuv").read_bytes()
 

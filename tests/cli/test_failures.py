@@ -73,7 +73,7 @@ def test_kill_while_writing(command, ending):
     try:
         os.close(os.open("out", os.O_TMPFILE | os.O_WRONLY))
         words = [BINARY, command, "in.jp2", "out/old.jp2", "--threads", "1", "--device", "cpu"]
-        process = subprocess.Popen(words, preexec_fn=lambda: ptrace(trace_me))
+        process = subprocess.Popen(words, preexec_fn=lambda: ptrace(trace_me))  # noqa: PLW1509
     except (OSError, subprocess.SubprocessError):
         pytest.skip("needs ptrace, and a file system with unnamed files")
     while os.WIFSTOPPED(os.waitpid(process.pid, 0)[1]) and not has_written(process):

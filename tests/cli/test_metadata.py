@@ -86,9 +86,12 @@ def test_boxes_from_files():
 def test_texts_and_losses():
     text = PngImagePlugin.PngInfo()
     text.add_text("Copyright", "Ada")
+    text.add_text("Comment", "long" * 20000)
     text.add(b"gAMA", (100000).to_bytes(4, "big"))
     Image.fromarray(PHOTO).save("in.png", pnginfo=text)
-    assert "gamma of 1 " in run("encode", "in.png", "o.jp2").stderr
+    warnings = run("encode", "in.png", "o.jp2").stderr
+    assert "gamma of 1 " in warnings
+    assert "too long" in warnings
     assert "Copyright: Ada" in run_json("info", "o.jp2")["comments"]
     tifffile.imwrite("in.tif", PHOTO, description="A field", metadata=None)
     assert "description" in run("encode", "in.tif", "o.jp2").stderr
@@ -140,7 +143,8 @@ def test_georeferencing_of_another_writer(corpus):
     run("decode", source, "o.tif")
     tags = read_tags("o.tif")
     assert all(tags[tag] == given[tag] for tag in [SCALE, TIEPOINTS, KEYS])
-    assert "GMLJP2" in run("decode", corpus / "field" / "sentinel2_preview.jp2", "o.tif").stderr
+    for command, output in [("decode", "o.tif"), ("encode", "o.jph")]:
+        assert "GMLJP2" in run(command, corpus / "field" / "sentinel2_preview.jp2", output).stderr
 
 
 @pytest.mark.parametrize(
