@@ -65,7 +65,7 @@ std::optional<double> revise_classic(const GrainSearch& search, const Attempt& l
   const double least = kLeastClassicMargin * last.grain;
   if (last.grain > search.finest && (last.keeps_all || meets < least))
     return std::min(meets, least) / kClassicMargin;
-  if (!search.has_steps || last.keeps_all) return std::nullopt;
+  if (!search.tunes_steps || last.keeps_all) return std::nullopt;
   if (first && meets > kMostClassicMargin * last.grain) return meets / kClassicMargin;
   // A small picture has few passes to fill a cap with, but other steps give other passes.
   if (search.can_fill && !fills(search.goal, last)) return last.grain * 0.94;

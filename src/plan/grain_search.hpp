@@ -26,8 +26,8 @@ struct GrainSearch {
   LayerGoal goal;
   double finest;
   bool ht;
-  bool has_steps;  ///< The 9/7 wavelet: any change of grain gives other passes.
-  bool can_fill;   ///< No cap but the goal's holds bytes back.
+  bool tunes_steps;  ///< Classic 9/7 steps may move to where the cut falls best.
+  bool can_fill;     ///< No cap but the goal's holds bytes back.
   std::function<Attempt(double grain)> attempt;
 
   double first_grain() const;

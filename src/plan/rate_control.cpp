@@ -8,7 +8,9 @@
 namespace wavelane {
 namespace {
 
-constexpr int kMostPsnrRounds = 16;
+/// A 9/7 region of interest keeps all of its planes, so it is given this much finer steps.
+constexpr double kRoiRefinement = 4;
+constexpr int kMostPsnrRounds = 20;
 
 // In 8-bit units the step grows as the entries of a JPEG table do.
 double grain_of(double quality) {
@@ -77,14 +79,15 @@ class RateControl {
 
   Attempt reach_goals() {
     if (!model_) return attempt(finest_);
-    const GrainSearch search{*model_,
-                             goals_.back(),
-                             finest_,
-                             (coding_.style & kHt) != 0,
-                             !coding_.reversible,
-                             !plan_.component_cap,
-                             [this](double grain) { return attempt(grain); }};
-    return search.run(coded_grain_ ? *coded_grain_ : search.first_grain());
+    const GrainSearch search{.model = *model_,
+                             .goal = goals_.back(),
+                             .finest = finest_,
+                             .ht = (coding_.style & kHt) != 0,
+                             .tunes_steps = !coding_.reversible && !plan_.roi,
+                             .can_fill = !plan_.component_cap,
+                             .attempt = [this](double grain) { return attempt(grain); }};
+    if (coded_grain_) return search.run(*coded_grain_);
+    return search.run(std::max(finest_, search.first_grain() / (plan_.roi ? kRoiRefinement : 1)));
   }
 
   Attempt attempt(double grain) {

@@ -1,6 +1,6 @@
 # Tests of the encoder's public API. OpenJPH, FFmpeg and jpylyzer are optional here.
 add_executable(wavelane_encode_tests support.cpp sweep.cpp validator.cpp peers/openjpeg.cpp
-  box_test.cpp preset_test.cpp refusal_test.cpp sweep_test.cpp)
+  box_test.cpp preset_test.cpp rate_test.cpp refusal_test.cpp sweep_test.cpp)
 target_link_libraries(wavelane_encode_tests
   PRIVATE wavelane_stream_support GTest::gtest_main PkgConfig::openjpeg PkgConfig::lcms2)
 
