@@ -156,7 +156,7 @@ void add_file(const RecodeCall& call, StreamRecoder& recoder, Charge& charge, Ou
 }
 
 void verify(const RecodeCall& call, std::span<const uint8_t> result) {
-  const auto decode = [&](const ImageState& image, DecodeOptions options) {
+  const auto decode = [&](const ImageState& image, const DecodeOptions& options) {
     const Request request = make_request(image, options);
     const uint64_t size = packed_size(request.shape);
     Buffer samples = call.pool.take(size, call.budget);

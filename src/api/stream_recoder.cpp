@@ -130,7 +130,7 @@ PreparedStream StreamRecoder::rewrite() {
   call_.warnings.add(losses_.list());
 
   std::vector<Tile*> tiles;
-  charge_.reserve_more(tiles, size_.tile_count());
+  tiles.reserve(size_.tile_count());
   for (uint32_t tile = 0; tile < size_.tile_count(); ++tile) {
     tiles.push_back(&tiles_[unreduced_tile(codestream_.size(), size_, tile, call_.options.reduce)]);
   }
@@ -205,7 +205,7 @@ PreparedStream StreamRecoder::through_coefficients(StreamSpec spec, std::span<Ti
   if (most_layers_ > 1) call_.warnings.add(0, "the quality layers are merged into one");
   CodedImage& image = coded_.emplace(std::move(spec), call_.budget);
   std::vector<const TilePlan*> plans;
-  charge_.reserve_more(plans, tiles.size());
+  plans.reserve(tiles.size());
   for (const Tile* tile : tiles) {
     image.add_tile(own_settings(image.spec, *tile));
     plans.push_back(tile->plan.get());

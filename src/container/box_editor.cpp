@@ -67,8 +67,8 @@ class BoxEditor {
     for_each_box(input_, file_, space, [&](const Box& box, uint64_t start) {
       if (box.content.begin == file_.codestream.begin)
         edits_.codestream_box = {start, box.content.end};
-      if (box.type == four_cc("ftyp")) edit(box, &BoxEditor::change_brands, start);
-      if (box.type == four_cc("jp2h") && becomes_jp2_) require_color(box, start);
+      if (depth == 0 && box.type == four_cc("ftyp")) edit(box, &BoxEditor::change_brands, start);
+      if (depth == 0 && box.type == four_cc("jp2h") && becomes_jp2_) require_color(box, start);
       if (changes_.reduce > 0) reduce(box, start, depth);
       if (is_outdated(box.type)) {
         warnings_.add(start, text("the ", box_name(box.type),
@@ -111,8 +111,8 @@ class BoxEditor {
   }
 
   void edit(const Box& box, void (BoxEditor::*change)(Bytes&), uint64_t start) {
+    charge_.add(box.content.size());
     const auto old = input_.at(box.content.begin, box.content.size(), "box").rest();
-    charge_.add(old.size());
     Bytes bytes(old.begin(), old.end());
     (this->*change)(bytes);
     if (std::ranges::equal(bytes, old)) return;

@@ -52,7 +52,7 @@ void check_with_peer(const Encoded& result, const Picture& picture, const std::s
   const PeerImage peer = decode_with_openjpeg(result.bytes);
   if (!peer && coding.coder != BlockCoder::classic && file.starts_with("conformance")) return;
   ASSERT_NE(peer, nullptr);
-  // These have an ROI under the 9/7, whose partly coded samples it does not rebuild at the middle.
+  // Under these streams' ROI, T.803 lets decoders differ by hundreds, and OpenJPEG does.
   if (std::regex_search(file, std::regex("(p0|ds0_h.)_06"))) return;
   expect_peer_agrees(peer, picture, coding.reversible);
 }

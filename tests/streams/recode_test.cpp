@@ -28,7 +28,7 @@ AssertionResult keeps_pixels(const Bytes& input, const Bytes& result,
 }
 
 bool has(const Bytes& bytes, const Bytes& part) {
-  return !std::ranges::search(bytes, part).empty();
+  return std::search(bytes.begin(), bytes.end(), part.begin(), part.end()) != bytes.end();
 }
 
 bool warns(const Encoded& result, std::string_view words) {
@@ -129,6 +129,72 @@ TEST(Recode, ChangesTheCoderAndBack) {
     EXPECT_TRUE(back.report.exact);
     EXPECT_TRUE(keeps_pixels(input, back.bytes, options));
   });
+}
+
+// A changed byte often leaves a stream that decodes, to blocks and headers that no encoder makes.
+TEST(Recode, KeepsThePixelsOfWhateverDecodes) {
+  int recoded = 0;
+  for_random_cases(4000, 150, [&](const Case& image, Random& random) {
+    Bytes input = random.one_in(2) ? image.bytes() : image.jp2(color_box(Space::gray));
+    const int64_t reach = random.one_in(2) ? input.size() : std::min<size_t>(input.size(), 250);
+    input[random.between(0, reach - 1)] ^= 1 << random.between(0, 7);
+    RecodeOptions options = random_options(random);
+    if (random.one_in(2)) options.ht = random.one_in(2);
+    options.limits = {.max_memory = 1 << 26, .max_samples = 1 << 20};
+    Pixels expected;
+    Bytes result;
+    try {
+      expected = samples_of(decode_bytes(input, {.reduce = options.reduce,
+                                                 .layers = options.layers,
+                                                 .color = Color::raw,
+                                                 .limits = options.limits}));
+      result = recode_bytes(input, options).bytes;
+    } catch (const Error&) {
+      return;
+    }
+    EXPECT_TRUE(same(samples_of(decode_bytes(result, kRaw)), expected));
+    ++recoded;
+  });
+  EXPECT_GT(recoded, 40);
+}
+
+TEST(Recode, FillsInPacketsThatProgressionChangesLeftOut) {
+  Case image({.coding = {.volumes = {{.resolution_end = 2}, {}}}});
+  image.segment(Marker::poc).body.resize(7);
+  image.stream.parts[0].packets.pop_back();
+  const Bytes input = image.bytes();
+  for (const bool ht : {false, true}) {
+    EXPECT_TRUE(
+        keeps_pixels(input, recode_bytes(input, {.ht = ht, .packets = {.eph = true}}).bytes));
+    const Encoded ordered =
+        recode_bytes(input, {.ht = ht, .packets = {.progression = Progression::rpcl}});
+    EXPECT_TRUE(keeps_pixels(input, ordered.bytes));
+  }
+}
+
+TEST(Recode, RefusesBlocksTooDeepToCarry) {
+  const auto image = [](int precision) {
+    return Case({.components = {{precision}}, .coding = {.style = {.roi = true}}}).bytes();
+  };
+  EXPECT_TRUE(keeps_pixels(image(20), recode_bytes(image(20), {.ht = true}).bytes));
+  EXPECT_TRUE(is_not_recoded(ErrorKind::unsupported, image(25), {.ht = true}, "ROI"));
+}
+
+TEST(Recode, CopiesAFileInLessMemoryThanItsSize) {
+  const Bytes input = Case({.area = {0, 0, 1024, 768},
+                            .first_tile = {0, 0, 128, 128},
+                            .components = {{16}},
+                            .coding = {.style = {.coder = Coder::ht, .levels = 0}}})
+                          .bytes();
+  struct Collector : Sink {
+    void write(std::span<const uint8_t> more) override {
+      bytes.insert(bytes.end(), more.begin(), more.end());
+    }
+    Bytes bytes;
+  } sink;
+  Encoder().recode(Image::open(callback_source(input.size(), reader_of(input))),
+                   {.ht = true, .limits = {.max_memory = input.size() / 2}}, sink);
+  EXPECT_TRUE(sink.bytes == input);
 }
 
 TEST(Recode, GivesTheSameBytesEverywhere) {
