@@ -93,6 +93,8 @@ Rect roi_of(const ImageSize& size, const EncodeOptions& options) {
   require(!options.ht.value_or(false),
           "a region of interest needs classic blocks: an HT block is coded at one quality, so the "
           "region would cost bytes and gain nothing");
+  require(options.targets.empty() || options.unit != Unit::psnr,
+          "a region of interest needs targets of size: it gives up the whole picture's PSNR");
   const Rect points = PixelGrid(size).points(*options.roi, "the region of interest") & size.area;
   require(!points.empty(), "the region of interest is empty");
   return points;

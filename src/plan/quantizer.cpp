@@ -120,6 +120,9 @@ std::vector<BandRule> Quantizer::apply(double grain, Settings& settings) const {
     }
     if (plan_.roi) {
       constexpr int kMostShift = 31;
+      // OpenJPEG takes a coefficient in the plane just below the shift for one of the region. With
+      // its one guard bit, 9/7 reaches that plane.
+      if (!coding_.reversible) ++planes;
       if (planes > kMostShift) {
         fail(ErrorKind::unsupported, "a region of interest doubles a band's ", planes,
              " bit-planes, and more than ", 2 * kMostShift, " are not supported");

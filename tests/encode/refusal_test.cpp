@@ -79,27 +79,29 @@ TEST(Refusals, Geometry) {
 }
 
 TEST(Refusals, Goals) {
-  expect_refusals(rgb(),
-                  {
-                      {"not both", {.targets = {10}, .quality = 50}},
-                      {"quality cannot be lossless", {.quality = 50, .lossless = true}},
-                      {"needs the 9/7", {.quality = 50, .wavelet = Wavelet::reversible}},
-                      {"from 1 to 100, not 100.5", {.quality = 100.5}},
-                      {"from 1 to 100, not nan", {.quality = std::nan("")}},
-                      {"cannot be lossless", {.wavelet = Wavelet::irreversible}},
-                      {"cannot be lossless",
-                       {.targets = {9}, .lossless = true, .wavelet = Wavelet::irreversible}},
-                      {"ratios must fall", {.targets = {10, 20}}},
-                      {"must rise", {.targets = {30, 30}, .unit = Unit::psnr}},
-                      {"above 0, not 0", {.targets = {0}}},
-                      {"above 0, not nan", {.targets = {std::nan("")}}},
-                      {"above 0, not inf", {.targets = {HUGE_VAL}, .unit = Unit::bytes}},
-                      {"unknown value", {.unit = Unit(4)}},
-                      {"layers must be from 1 to 65535, not 0", {.layers = 0}},
-                      {"not 65536", {.layers = 65536}},
-                      {"the targets make 2", {.targets = {10}, .lossless = true, .layers = 1}},
-                      {"needs classic blocks", {.ht = true, .roi = Region{0, 0, 1, 1}}},
-                  });
+  expect_refusals(
+      rgb(),
+      {
+          {"not both", {.targets = {10}, .quality = 50}},
+          {"quality cannot be lossless", {.quality = 50, .lossless = true}},
+          {"needs the 9/7", {.quality = 50, .wavelet = Wavelet::reversible}},
+          {"from 1 to 100, not 100.5", {.quality = 100.5}},
+          {"from 1 to 100, not nan", {.quality = std::nan("")}},
+          {"cannot be lossless", {.wavelet = Wavelet::irreversible}},
+          {"cannot be lossless",
+           {.targets = {9}, .lossless = true, .wavelet = Wavelet::irreversible}},
+          {"ratios must fall", {.targets = {10, 20}}},
+          {"must rise", {.targets = {30, 30}, .unit = Unit::psnr}},
+          {"above 0, not 0", {.targets = {0}}},
+          {"above 0, not nan", {.targets = {std::nan("")}}},
+          {"above 0, not inf", {.targets = {HUGE_VAL}, .unit = Unit::bytes}},
+          {"unknown value", {.unit = Unit(4)}},
+          {"layers must be from 1 to 65535, not 0", {.layers = 0}},
+          {"not 65536", {.layers = 65536}},
+          {"the targets make 2", {.targets = {10}, .lossless = true, .layers = 1}},
+          {"targets of size", {.targets = {30}, .unit = Unit::psnr, .roi = Region{0, 0, 1, 1}}},
+          {"needs classic blocks", {.ht = true, .roi = Region{0, 0, 1, 1}}},
+      });
 }
 
 TEST(Refusals, CodingAndPackets) {

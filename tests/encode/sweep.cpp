@@ -139,7 +139,8 @@ class Draw {
     const bool shallow = std::ranges::all_of(shape_.channels, [&](const Channel& channel) {
       return channel.precision <= reach_.roi_precision;
     });
-    if (shallow && !*options_.ht && options_.subsampling.empty() && random_.one_in(6)) {
+    if (shallow && !*options_.ht && options_.targets.empty() && options_.subsampling.empty() &&
+        random_.one_in(6)) {
       const uint32_t x = number(0, area_.width() - 1);
       const uint32_t y = number(0, area_.height() - 1);
       options_.roi = {x, y, uint32_t(number(1, area_.width() - x)),

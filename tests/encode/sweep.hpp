@@ -22,7 +22,7 @@ struct Trial {
 struct Reach {
   std::optional<bool> ht;  ///< Unset for both coders.
   int precision = 34;
-  int roi_precision = 26;  ///< An ROI doubles the bit-planes.
+  int roi_precision = 23;  ///< An ROI doubles the bit-planes.
   int channels = 6;
   int levels = 32;
   int64_t offset = 4'000'000'000;

@@ -13,15 +13,23 @@ Pixels decoded(const Encoded& file) {
   return samples_of(decode_bytes(file.bytes, {.color = Color::raw, .strict = true}));
 }
 
-// Decoders may round the 9/7 wavelet differently, and more so the deeper the samples are.
+bool orders_by_position(const EncodeOptions& options) {
+  return options.packets.progression >= Progression::rpcl || !options.packets.changes.empty();
+}
+
+// Decoders may round the 9/7 wavelet differently, and more so the deeper the samples are. Under 5/3
+// they differ only in halving a lone sample at an odd position, if truncation has left it odd.
 void expect_same_as_ours(const Pixels& theirs, const Trial& trial, const Encoded& file) {
   if (trial.is_lossless()) {
     EXPECT_TRUE(same(theirs, trial.input.pixels));
     return;
   }
-  const bool reversible = trial.options.wavelet == Wavelet::reversible;
-  EXPECT_TRUE(
-      same(theirs, decoded(file), reversible ? 0 : 1 << std::max(0, trial.precision() - 13)));
+  const EncodeOptions& options = trial.options;
+  const bool has_odd_edges = options.tile || options.offset.x > 0 || options.offset.y > 0;
+  const int tolerance = options.wavelet == Wavelet::reversible
+                            ? (has_odd_edges ? 2 : 0)
+                            : 1 << std::max(0, trial.precision() - 13);
+  EXPECT_TRUE(same(theirs, decoded(file), tolerance));
 }
 
 TEST(Sweep, RoundTrips) {
@@ -50,29 +58,50 @@ TEST(Sweep, GivesTheSameBytesOnEveryInstructionSetAndThreadCount) {
   });
 }
 
+// Valid files that OpenJPEG 2.5 refuses or misreads.
+bool defeats_openjpeg(const Trial& trial) {
+  const EncodeOptions& options = trial.options;
+  const bool bypass = (options.block_style.value_or(0) & block_style::bypass) != 0;
+  const bool by_thirds = std::ranges::any_of(options.subsampling,
+                                             [](Point step) { return step.x == 3 || step.y == 3; });
+  const bool may_be_one_point = options.tile || trial.input.pixels[0].values.size() == 1;
+  return trial.has_bare_tile ||
+         // With packed headers, a tile may have no data at all.
+         (options.packets.headers && (options.tile || !trial.is_lossless())) ||
+         // It steps through positions by the smallest precinct, which may not divide the others.
+         (by_thirds && orders_by_position(options)) ||
+         // It loses count of the resolutions where their bands are empty.
+         (!options.packets.changes.empty() && may_be_one_point) ||
+         // It forgets the shift in finding raw passes, and rebuilds the region's steps its own way.
+         (options.roi && (bypass || !trial.is_lossless()));
+}
+
 TEST(Sweep, OpenJpegAgrees) {
-  const auto excludes = [](const Trial& trial) {
-    const EncodeOptions& options = trial.options;
-    // It finds the passes that bypass the coder without counting the shift of an ROI.
-    const bool bypass = (options.block_style.value_or(0) & block_style::bypass) != 0;
-    return trial.has_bare_tile || (options.roi && bypass);
-  };
   const Reach reach{.precision = 24,
                     .roi_precision = 10,
                     .levels = 13,
                     .offset = 1'000'000,
-                    .excludes = excludes};
+                    .excludes = defeats_openjpeg};
   for_trials(600, reach, [](const Trial& trial, const Encoded& file) {
     expect_same_as_ours(decode_with_openjpeg(file.bytes), trial, file);
   });
 }
 
+TEST(Sweep, OpenJpegTellsALossyRegionFromItsBackground) {
+  const Shape shape = shape_of({64, 64}, 1);
+  const Input input(shape, {make_grid<int64_t>({0, 0, 64, 64}, [](auto, auto) { return 3; })});
+  const Encoded file = input.encode({.quality = 90, .roi = Region{0, 0, 2, 2}, .levels = 1});
+  EXPECT_TRUE(same(decode_with_openjpeg(file.bytes), input.pixels, 2));
+}
+
 TEST(Sweep, OpenJphAgrees) {
 #if HAVE_OPENJPH
-  // It takes rows of all channels together if there is a colour transform.
   const auto excludes = [](const Trial& trial) {
-    return !trial.options.subsampling.empty() && trial.options.color_transform != false &&
-           trial.input.pixels.size() > 3;
+    const EncodeOptions& options = trial.options;
+    // Under a colour transform it takes a row of every channel at once, and it wraps at 32 bits.
+    return (!options.subsampling.empty() && options.color_transform != false &&
+            trial.input.pixels.size() > 3) ||
+           (trial.precision() > 30 && !trial.is_lossless());
   };
   const Reach reach{.ht = true,
                     .precision = 32,
@@ -95,10 +124,9 @@ TEST(Sweep, FfmpegAgrees) {
     constexpr size_t kMostParts = 32;
     const EncodeOptions& options = trial.options;
     const size_t packets = trial.input.pixels.size() * (*options.levels + 1) * *options.layers;
-    // In this order it misplaces some precincts that begin outside their tile.
-    if (options.packets.progression == Progression::rpcl && options.tile &&
-        !options.precincts.empty())
-      return true;
+    // It misplaces some precincts that begin outside their tile, and drops steps of over 2^16.
+    if (orders_by_position(options) && options.tile && !options.precincts.empty()) return true;
+    if (options.quality && trial.precision() > 12) return true;
     // It takes packed headers only where a tile is one part.
     return options.packets.tile_parts && (packets > kMostParts || options.packets.headers);
   };
