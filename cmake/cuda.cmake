@@ -11,9 +11,9 @@ if(NOT CMAKE_CUDA_COMPILER OR NOT CUDAToolkit_FOUND)
   return()
 endif()
 
-# Machine code for Ampere, Ada and Hopper; PTX for Turing and for anything newer.
+# Machine code for Turing, Ampere (which Ada runs too) and Hopper; PTX for anything newer.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
 endif()
 enable_language(CUDA)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # It is linked by name, for the installed package's sake.

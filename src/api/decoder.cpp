@@ -9,7 +9,8 @@ namespace wavelane {
 struct Decoder::State : Workspace {
   Report run(const ImageState& image, const DecodeOptions& options, const Request& request,
              const ImageView& out, uint64_t held) {
-    Report report = run_decode(image, options, request, out, backend(options.device), pool, held);
+    Report report = run_decode(image, options, request, out,
+                               backend(options.device, options.device_index), pool, held);
     note_device(options.device, report);
     return report;
   }

@@ -6,6 +6,42 @@
 #include "wavelane/wavelane.hpp"
 
 namespace wavelane {
+namespace {
+
+Warnings warnings_before_tiles(const ImageState& image, bool strict, Profile& profile) {
+  Warnings warnings(strict);
+  warnings.add(image.info.warnings);
+  profile.time("index", [&] { warnings.add(image.codestream->tiles().warnings()); });
+  return warnings;
+}
+
+}  // namespace
+
+Decoding::Decoding(const ImageState& image, const DecodeOptions& options, const Request& request,
+                   BufferPool& pool, Budget& budget, Profile& profile)
+    : image_(image),
+      request_(request),
+      budget_(budget),
+      warnings_(warnings_before_tiles(image, options.strict, profile)),
+      tiles_(*image.codestream, request.plan, options.partial, pool, budget, warnings_) {}
+
+DecodeJob Decoding::start(const ImageView& out, int threads, BufferPool& pool, Profile& profile) {
+  if (request_.srgb) {
+    samples_ = pool.take(packed_size(request_.srgb->source), budget_);
+    picture_ = packed_view(request_.srgb->source, Layout::planar, samples_.data());
+  }
+  return {image_.size(), request_.plan, tiles_,  request_.srgb ? picture_ : out,
+          threads,       pool,          budget_, profile};
+}
+
+Report Decoding::finish(const ImageView& out, int threads, Profile& profile) {
+  if (const auto& step = request_.srgb) {
+    const Buffer samples = std::move(samples_);
+    profile.time("srgb",
+                 [&] { convert_to_srgb(step->source, picture_, step->selected, out, threads); });
+  }
+  return {.warnings = warnings_.list(), .incomplete_tiles = tiles_.incomplete_tiles()};
+}
 
 Report run_decode(const ImageState& image, const DecodeOptions& options, const Request& request,
                   const ImageView& out, Backend& backend, BufferPool& pool, uint64_t held) {
@@ -14,32 +50,17 @@ Report run_decode(const ImageState& image, const DecodeOptions& options, const R
   Budget budget(options.limits.max_memory);
   const Charge output_charge(budget, held);
   Profile profile(options.profile);
-  Warnings warnings(options.strict);
-  warnings.add(image.info.warnings);
-  profile.time("index", [&] { warnings.add(image.codestream->tiles().warnings()); });
-
   const int threads = resolve_threads(options.threads);
-  TileLoader tiles(*image.codestream, request.plan, options.partial, pool, budget, warnings);
-  const auto decode_into = [&](const ImageView& view) {
-    backend.decode({image.size(), request.plan, tiles, view, threads, pool, budget, profile});
-  };
-  if (request.srgb) {
-    const Shape& source = request.srgb->source;
-    const Buffer samples = pool.take(packed_size(source), budget);
-    const ImageView picture = packed_view(source, Layout::planar, samples.data());
-    decode_into(picture);
-    profile.time("srgb",
-                 [&] { convert_to_srgb(source, picture, request.srgb->selected, out, threads); });
-  } else {
-    decode_into(out);
-  }
+
+  Decoding decoding(image, options, request, pool, budget, profile);
+  backend.decode(decoding.start(out, threads, pool, profile));
+  Report report = decoding.finish(out, threads, profile);
 
   profile.add("decode", "cpu", watch.seconds(), true);
-  return {.warnings = warnings.list(),
-          .incomplete_tiles = tiles.incomplete_tiles(),
-          .device_note = backend.describe(),
-          .stages = profile.stages(),
-          .peak_memory = budget.peak()};
+  report.device_note = backend.describe();
+  report.stages = profile.stages();
+  report.peak_memory = budget.peak();
+  return report;
 }
 
 }  // namespace wavelane

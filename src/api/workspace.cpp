@@ -7,15 +7,16 @@
 
 namespace wavelane {
 
-Backend& Workspace::backend(Device device) {
+Backend& Workspace::backend(Device device, int index) {
   switch (device) {
     case Device::automatic:
     case Device::cpu:
       if (!cpu_) cpu_ = make_cpu_backend(chosen_isa());
       return *cpu_;
     case Device::cuda:
-      if (!cuda_) cuda_ = gpu::make_backend(gpu::make_cuda_device());
-      return *cuda_;
+      if (!cuda_.contains(index))
+        cuda_.emplace(index, gpu::make_backend(gpu::make_cuda_device(index)));
+      return *cuda_[index];
     case Device::metal: break;
   }
   fail(ErrorKind::device, "this build has no ", name(device), " device");

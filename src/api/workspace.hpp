@@ -1,6 +1,7 @@
 // What a `Decoder` or an `Encoder` keeps from one call to the next: memory and devices.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "plan/backend.hpp"
@@ -10,13 +11,13 @@ namespace wavelane {
 class Workspace {
  public:
   /// Devices are opened on first use, so a caller that names no GPU touches none.
-  Backend& backend(Device device);
+  Backend& backend(Device device, int index = 0);
 
   BufferPool pool;
 
  private:
   std::unique_ptr<Backend> cpu_;
-  std::unique_ptr<Backend> cuda_;
+  std::map<int, std::unique_ptr<Backend>> cuda_;  ///< By index.
 };
 
 /// Completes a report's account of where its job ran, and why.

@@ -3,10 +3,13 @@
 //
 // State is in words of 8 columns by 4 rows, in scan order: bit 4 * column + row. Only a word's
 // pending samples are visited. A "window" is a word with one more column each side, in 40 bits.
+// A pass slides along each stripe with three words in registers, and loads a fourth before it is
+// needed, so that a GPU lane decodes while its state is on the way from memory.
 #pragma once
 
 #include "coding/classic_tables.hpp"
 #include "coding/mq_decoder.hpp"
+#include "coding/runs.hpp"
 
 namespace wavelane {
 
@@ -25,79 +28,61 @@ struct WordLayout {
     passes = larger(passes, code.passes);
   }
 
-  /// Significance and signs with a border, visited, refined, and the bits of each plane.
+  /// Four for each word's state, with an empty stripe each end, and then the bits of each plane.
   WL_FN uint32_t state_words() const {
-    return count *
-           (2 * (words + 2) * (stripes + 2) + (3 + pass_depth(passes - 1)) * words * stripes);
+    return count * words * (4 * (stripes + 2) + (1 + pass_depth(passes - 1)) * stripes);
   }
 };
 
 template <int kContextStride>
 class WordDecoder {
  public:
-  /// `state` and `contexts` are this block's first word of each.
-  WL_FN WordDecoder(WL_DEVICE const ClassicTables* tables, WordLayout group, BlockCode code,
-                    WL_DEVICE uint32_t* state, WL_GROUP uint32_t* contexts)
+  /// `state` is the group's, aligned to 16 bytes. `contexts` is this block's first.
+  WL_FN WordDecoder(WL_GROUP const ClassicTables* tables, WordLayout group, int lane,
+                    BlockCode code, WL_DEVICE uint32_t* state, WL_GROUP uint32_t* contexts)
       : tables_(tables),
         mq_(tables->mq_states, contexts),
         group_(group),
         code_(code),
-        state_(state),
-        bordered_((group.words + 2) * (group.stripes + 2)),
-        area_(group.words * group.stripes) {
-    if (code.passes == 0) return;
-    for (int i = 0; i < 2 * bordered_ + 3 * area_; ++i) word(i) = 0;
+        states_(reinterpret_cast<WL_DEVICE State*>(state) + lane),
+        planes_(state + 4 * place(0, group.stripes + 2) + lane) {
+    for (int i = 0; i < place(0, group.stripes + 2); i += group.count) states_[i] = {};
   }
 
   /// `segments` is as `BlockTable::pack_segments` writes it, and `stream` has room for the longest,
   /// and two words. Returns false for a wrong segmentation symbol.
   WL_FN bool decode(WL_DEVICE const uint32_t* segments, WL_DEVICE uint32_t* stream) {
-    bool sound = true;
     for (int pass = 0; pass < group_.passes; ++pass) {
       const bool live = pass < code_.passes;
-      raw_ = is_raw_pass(code_.style, pass);
       if (live && starts_segment(code_.style, pass)) {
-        mq_.start(stream, unstuff_segment(segments + 1, segments[0], raw_, stream), raw_);
+        const bool raw = is_raw_pass(code_.style, pass);
+        mq_.start(stream, unstuff_segment(segments + 1, segments[0], raw, stream), raw);
         segments += 1 + (segments[0] + 3) / 4;
       }
       for (int stripe = 0; stripe < group_.stripes; ++stripe) {
-        for (int x = 0; x < group_.words; ++x) {
-          converge();
-          if (live) decode_word(pass, x, stripe);
-        }
+        decode_stripe(pass, stripe, live ? smaller(code_.height - 4 * stripe, 4) : 0);
       }
       if (!live) continue;
       if (pass_kind(pass) == kCleanup && (code_.style & kSegmentation) != 0) {
-        sound &= mq_.uniform_bits(4) == kSegmentationSymbol;
+        sound_ &= mq_.uniform_bits(4) == kSegmentationSymbol;
       }
       if ((code_.style & kResetContexts) != 0) mq_.reset_contexts();
     }
-    return sound;
+    converge();
+    return sound_;
   }
 
-  /// Stores the coefficients that are not zero.
+  /// Stores every coefficient: zeros, if the block is damaged.
   template <class Sample>
-  WL_FN void store(WL_DEVICE Sample* samples, uint32_t stride) {
-    const int depth = pass_depth(code_.passes - 1);
-    // If a propagation pass came last, samples that were significant before it lack its plane.
-    const uint32_t lacking = pass_kind(code_.passes - 1) == kPropagation ? 2 : 1;
-    for (int y = 0; y < code_.height; ++y) {
+  WL_FN void store(WL_DEVICE Sample* samples, uint32_t stride) const {
+    for (int top = 0; top < code_.height; top += 4) {
       for (int x = 0; 8 * x < code_.width; ++x) {
-        if ((significant(x, y / 4) >> y % 4 & kFirstRow) == 0) continue;
-        uint32_t magnitudes[8] = {};
-        for (int plane = 0; plane <= depth; ++plane) {
-          const uint32_t row = bits(plane, x, y / 4) >> y % 4;
-          WL_UNROLL
-          for (int i = 0; i < 8; ++i) magnitudes[i] = 2 * magnitudes[i] + (row >> 4 * i & 1);
-        }
-        const uint32_t signs = negative(x, y / 4) >> y % 4;
-        WL_UNROLL
-        for (int i = 0; i < 8; ++i) {
-          if (magnitudes[i] == 0) continue;
-          const uint32_t doubled = (2 * magnitudes[i] + smaller(magnitudes[i], lacking))
-                                   << (code_.first_plane - depth);
-          samples[uint64_t(y) * stride + 8 * x + i] = to_coefficient<Sample>(
-              undo_roi_shift(doubled, code_.roi_shift), (signs >> 4 * i & 1) != 0, code_.keep_half);
+        const State state = states_[place(x, top / 4 + 1)];
+        for (int row = 0; row < smaller(code_.height - top, 4); ++row) {
+          Run<Sample, 8> run = {};
+          if (sound_ && (state.significant >> row & kFirstRow) != 0)
+            run = coefficients<Sample>(place(x, top / 4), row, state.negative >> row);
+          run.store(samples + uint64_t(top + row) * stride + 8 * x, code_.width - 8 * x);
         }
       }
     }
@@ -108,6 +93,27 @@ class WordDecoder {
   static constexpr uint32_t kLastRow = 0x88888888;
   static constexpr uint64_t kFirstWindowRow = 0x1111111111;
   static constexpr uint64_t kLastWindowRow = 0x8888888888;
+
+  struct alignas(16) State {
+    uint32_t significant;
+    uint32_t negative;
+    /// Within a plane: a significant sample's bit, or whether another has been visited.
+    uint32_t marks;
+    uint32_t refined;
+  };
+
+  /// A word with the words over and under it, as they come from memory.
+  struct Stack {
+    State above;
+    State own;
+    State below;
+  };
+
+  struct Word {
+    State state;
+    /// Rows 0 and 1: the significance and signs over the word. Rows 3 and 2: those under it.
+    uint32_t edges;
+  };
 
   /// Windows of each sample's own significance, and of the samples above and below it.
   struct Neighborhood {
@@ -122,132 +128,173 @@ class WordDecoder {
     }
   };
 
-  WL_FN WL_DEVICE uint32_t& word(int index) const { return state_[index * group_.count]; }
-  WL_FN int in_border(int x, int stripe) const { return (stripe + 1) * (group_.words + 2) + x + 1; }
-  WL_FN WL_DEVICE uint32_t& significant(int x, int stripe) const {
-    return word(in_border(x, stripe));
-  }
-  WL_FN WL_DEVICE uint32_t& negative(int x, int stripe) const {
-    return word(bordered_ + in_border(x, stripe));
-  }
-  WL_FN WL_DEVICE uint32_t& bits(int plane, int x, int stripe) const {
-    return word(2 * bordered_ + (2 + plane) * area_ + stripe * group_.words + x);
-  }
-  WL_FN WL_DEVICE uint32_t& visited(int x, int stripe) const { return bits(-2, x, stripe); }
-  WL_FN WL_DEVICE uint32_t& refined(int x, int stripe) const { return bits(-1, x, stripe); }
+  WL_FN int place(int x, int stripe) const { return (stripe * group_.words + x) * group_.count; }
 
-  WL_FN uint64_t window(int index) const {
-    return word(index - 1) >> 28 | uint64_t{word(index)} << 4 |
-           uint64_t{word(index + 1) & 15} << 36;
+  WL_FN static uint64_t window(uint32_t left, uint32_t own, uint32_t right) {
+    return left >> 28 | uint64_t{own} << 4 | uint64_t{right & 15} << 36;
   }
 
-  WL_FN bool sees_below() const { return (code_.style & kCausal) == 0; }
-
-  WL_FN Neighborhood neighborhood(int x, int stripe) const {
-    const uint64_t own = window(in_border(x, stripe));
-    const uint64_t next = sees_below() ? window(in_border(x, stripe + 1)) : 0;
-    return {
-        own,
-        (own << 1 & ~kFirstWindowRow) | (window(in_border(x, stripe - 1)) >> 3 & kFirstWindowRow),
-        (own >> 1 & ~kLastWindowRow) | (next << 3 & kLastWindowRow)};
+  WL_FN Stack load(int x, int stripe) const {
+    if (x >= group_.words) return {};
+    return {states_[place(x, stripe)], states_[place(x, stripe + 1)],
+            states_[place(x, stripe + 2)]};
   }
 
-  WL_FN void decode_word(int pass, int x, int stripe) {
-    const int rows = smaller(code_.height - 4 * stripe, 4);
-    const int columns = smaller(code_.width - 8 * x, 8);
-    if (rows <= 0 || columns <= 0) return;
-    const uint32_t inside = ((1U << rows) - 1) * kFirstRow & 0xFFFFFFFF >> (32 - 4 * columns);
-    const Neighborhood around = neighborhood(x, stripe);
-    const auto own = uint32_t(around.own >> 4);
-    WL_DEVICE uint32_t& plane = bits(pass_depth(pass), x, stripe);
+  WL_FN Word condense(Stack stack) const {
+    const uint32_t over =
+        (stack.above.significant & kLastRow) >> 3 | (stack.above.negative & kLastRow) >> 2;
+    const uint32_t under =
+        (stack.below.significant & kFirstRow) << 3 | (stack.below.negative & kFirstRow) << 2;
+    return {stack.own, over | ((code_.style & kCausal) == 0 ? under : 0)};
+  }
 
-    if (pass_kind(pass) == kRefinement) {
-      plane |= refine(own & ~visited(x, stripe), around.near(), refined(x, stripe));
-      return;
+  /// A block with no `rows` here only keeps in step.
+  WL_FN void decode_stripe(int pass, int stripe, int rows) {
+    const bool ends_plane = pass_kind(pass) == kCleanup || pass == code_.passes - 1;
+    const bool raw = is_raw_pass(code_.style, pass);
+    Word left = {};
+    Stack ahead = load(1, stripe);
+    Word word = condense(load(0, stripe));
+    for (int x = 0; x < group_.words; ++x) {
+      converge();
+      const int columns = smaller(code_.width - 8 * x, 8);
+      if (rows <= 0 || columns <= 0) continue;
+      const Word right = condense(ahead);
+      ahead = load(x + 2, stripe);
+
+      const uint32_t inside = ((1U << rows) - 1) * kFirstRow & 0xFFFFFFFF >> (32 - 4 * columns);
+      if (raw) {
+        decode_word<true>(pass_kind(pass), inside, left, word, right);
+      } else {
+        decode_word<false>(pass_kind(pass), inside, left, word, right);
+      }
+      if (ends_plane) {
+        planes_[place(x, pass_depth(pass) * group_.stripes + stripe)] =
+            word.state.marks & word.state.significant;
+        word.state.marks = 0;
+      }
+      states_[place(x, stripe + 1)] = word.state;
+      left = word;
+      word = right;
     }
-    const bool cleanup = pass_kind(pass) == kCleanup;
-    uint32_t coded = 0;
-    const uint32_t pending = inside & ~own & (cleanup ? ~visited(x, stripe) : around.near());
-    const uint32_t fresh = pending == 0 ? 0
-                                        : find_significant(x, stripe, around, pending,
-                                                           cleanup ? 0 : inside & ~own, coded);
-    plane = cleanup ? plane | fresh : fresh;
-    if (!cleanup) visited(x, stripe) = coded;
   }
 
-  WL_FN uint32_t refine(uint32_t pending, uint32_t near, WL_DEVICE uint32_t& refined) {
-    const uint32_t seen = refined;
-    refined = seen | pending;
-    uint32_t ones = 0;
+  template <bool kRaw>
+  WL_FN void decode_word(PassKind kind, uint32_t inside, Word left, WL_THREAD Word& word,
+                         Word right) {
+    WL_THREAD State& state = word.state;
+    const uint64_t own = window(left.state.significant, state.significant, right.state.significant);
+    const uint64_t edges = window(left.edges, word.edges, right.edges);
+    const Neighborhood around = {own, (own << 1 & ~kFirstWindowRow) | (edges & kFirstWindowRow),
+                                 (own >> 1 & ~kLastWindowRow) | (edges & kLastWindowRow)};
+    if (kind == kRefinement) return refine<kRaw>(state, around.near());
+
+    const uint32_t open = inside & ~state.significant;
+    const uint32_t pending = open & (kind == kCleanup ? ~state.marks : around.near());
+    if (pending == 0) return;
+    find_significant<kRaw>(word, around,
+                           window(left.state.negative, state.negative, right.state.negative),
+                           pending, kind == kCleanup ? 0 : open);
+  }
+
+  template <bool kRaw>
+  WL_FN void refine(WL_THREAD State& state, uint32_t near) {
+    const uint32_t seen = state.refined;
+    uint32_t pending = state.significant & ~state.marks;
+    state.refined |= pending;
     for (; pending != 0; pending &= pending - 1) {
       const uint32_t sample = pending & (0U - pending);
       const int context = int{((seen | near) & sample) != 0} + int{(seen & sample) != 0};
-      ones |= sample * (raw_ ? mq_.raw_bit() : mq_.decode(kRefinementContexts + context));
+      state.marks |= sample * (kRaw ? mq_.raw_bit() : mq_.decode(kRefinementContexts + context));
     }
-    return ones;
   }
 
   // `reachable` is the samples that become pending once a neighbour is significant; it is zero in a
-  // cleanup pass, which has runs instead. Returns the samples that become significant.
-  WL_FN uint32_t find_significant(int x, int stripe, Neighborhood around, uint32_t pending,
-                                  uint32_t reachable, WL_THREAD uint32_t& coded) {
-    uint64_t signs = window(bordered_ + in_border(x, stripe));
-    const uint32_t signs_over = negative(x, stripe - 1) >> 3 & kFirstRow;
-    const uint32_t signs_under = sees_below() ? negative(x, stripe + 1) << 3 & kLastRow : 0;
-    uint32_t fresh = 0;
+  // cleanup pass, which has runs instead.
+  template <bool kRaw>
+  WL_FN void find_significant(WL_THREAD Word& word, Neighborhood around, uint64_t signs,
+                              uint32_t pending, uint32_t reachable) {
+    const uint32_t signs_under =
+        (word.state.negative >> 1 & ~kLastRow) | (word.edges << 1 & kLastRow);
+    uint32_t signs_over = (word.state.negative << 1 & ~kFirstRow) | (word.edges >> 1 & kFirstRow);
     while (pending != 0) {
       int i = lowest_bit(pending);
       uint32_t own = uint32_t(around.own >> i);
       uint32_t above = uint32_t(around.above >> i);
       uint32_t below = uint32_t(around.below >> i);
-      const bool in_run = reachable == 0 && i % 4 == 0 && (pending >> i & 15) == 15 &&
-                          ((own | above | below) & 0xFFF) == 0;
+      const bool in_run = !kRaw && (reachable | (i & 3) | (~pending >> i & 15) |
+                                    ((own | above | below) & 0xFFF)) == 0;
       const uint32_t spread = (above & 0x111) | (own & 0x111) << 1 | (below & 0x111) << 2;
       const int context =
           tables_->zero_contexts[code_.orientation]
                                 [(spread & 7) | (spread >> 1 & 070) | (spread >> 2 & 0700)];
       const bool hit =
-          (raw_ ? mq_.raw_bit() : mq_.decode(in_run ? int{kRunContext} : context)) != 0;
+          (kRaw ? mq_.raw_bit() : mq_.decode(in_run ? int{kRunContext} : context)) != 0;
       if (in_run) {
         i += hit ? int(mq_.uniform_bits(2)) : 3;
         own = above = below = 0;
       }
       const uint32_t sample = 1U << i;
       pending &= 0U - (sample << 1);
-      coded |= sample;
+      word.state.marks |= sample;
       if (!hit) continue;
 
-      const auto word_signs = uint32_t(signs >> 4);
       const auto sides = uint32_t(signs >> i);
-      const uint32_t sign_above = ((word_signs << 1 & ~kFirstRow) | signs_over) >> i & 1;
-      const uint32_t sign_below = ((word_signs >> 1 & ~kLastRow) | signs_under) >> i & 1;
       const uint32_t rule =
           tables_->sign_contexts[(own & 1) | (own >> 7 & 2) | (above >> 2 & 4) | (below >> 1 & 8) |
-                                 (sides & 1) << 4 | (sides >> 3 & 32) | sign_above << 6 |
-                                 sign_below << 7];
-      const uint32_t sign = raw_ ? mq_.raw_bit() : mq_.decode(int(rule & 31)) ^ rule >> 7;
+                                 (sides & 1) << 4 | (sides >> 3 & 32) | (signs_over >> i & 1) << 6 |
+                                 (signs_under >> i & 1) << 7];
+      const uint32_t sign = kRaw ? mq_.raw_bit() : mq_.decode(int(rule & 31)) ^ rule >> 7;
       const uint32_t next_down = sample << 1 & ~kFirstRow;
       const uint32_t next_up = sample >> 1 & ~kLastRow;
-      fresh |= sample;
-      signs |= uint64_t{sign} << (i + 4);
+      signs |= uint64_t{sample * sign} << 4;
+      signs_over |= next_down * sign;
       around.own |= uint64_t{sample} << 4;
       around.above |= uint64_t{next_down} << 4;
       around.below |= uint64_t{next_up} << 4;
       pending |= (next_down | (sample | next_down | next_up) << 4) & reachable;
     }
-    significant(x, stripe) = uint32_t(around.own >> 4);
-    negative(x, stripe) = uint32_t(signs >> 4);
-    return fresh;
+    word.state.significant = uint32_t(around.own >> 4);
+    word.state.negative = uint32_t(signs >> 4);
   }
 
-  WL_DEVICE const ClassicTables* tables_;
+  /// Of one row of the word at `first` in the top plane.
+  template <class Sample>
+  WL_FN Run<Sample, 8> coefficients(int first, int row, uint32_t signs) const {
+    const int depth = pass_depth(code_.passes - 1);
+    // Each sample's column has four bits, so it gathers four planes at a time.
+    uint32_t magnitudes[8] = {};
+    for (int top = depth % 4 - 3; top <= depth; top += 4) {
+      uint32_t digits = 0;
+      WL_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const int plane = top + i;
+        const uint32_t bits = plane < 0 ? 0 : planes_[first + place(0, plane * group_.stripes)];
+        digits = 2 * digits + (bits >> row & kFirstRow);
+      }
+      WL_UNROLL
+      for (int i = 0; i < 8; ++i) magnitudes[i] = 16 * magnitudes[i] + (digits >> 4 * i & 15);
+    }
+    // If a propagation pass came last, samples that were significant before it lack its plane.
+    const uint32_t lacking = pass_kind(code_.passes - 1) == kPropagation ? 2 : 1;
+    Run<Sample, 8> run;
+    WL_UNROLL
+    for (int i = 0; i < 8; ++i) {
+      uint32_t doubled = (2 * magnitudes[i] + smaller(magnitudes[i], lacking))
+                         << (code_.first_plane - depth);
+      if (code_.roi_shift > 0) doubled = undo_roi_shift(doubled, code_.roi_shift);
+      run.values[i] = to_coefficient<Sample>(doubled, (signs >> 4 * i & 1) != 0, code_.keep_half);
+    }
+    return run;
+  }
+
+  WL_GROUP const ClassicTables* tables_;
   MqDecoder<kContextStride> mq_;
   WordLayout group_;
   BlockCode code_;
-  WL_DEVICE uint32_t* state_;
-  int bordered_;  ///< Words in an array with a border,
-  int area_;      ///< and in one without.
-  bool raw_ = false;
+  WL_DEVICE State* states_;
+  WL_DEVICE uint32_t* planes_;
+  bool sound_ = true;
 };
 
 }  // namespace wavelane

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "coding/ht_streams.hpp"
+#include "coding/runs.hpp"
 
 namespace wavelane {
 
@@ -28,20 +29,25 @@ constexpr int kVlcLookupSize = 8 * 128;
 
 class QuadDecoder {
  public:
-  /// `lookup` holds both code tables, indexed by bits in the order that they are read.
-  WL_FN QuadDecoder(ByteSpan suffix, WL_DEVICE const uint16_t* lookup)
-      : mel_(suffix), vlc_(open_vlc(suffix)), lookup_(lookup) {}
+  /// The significance of the last row of samples; zeros at first. As a member, its variable index
+  /// would keep all the others out of a GPU's registers.
+  using Line = uint32_t[1024 / 32 + 1];
 
-  /// Decodes the next row, of `count` quads.
-  WL_FN void decode_row(WL_DEVICE uint16_t* row, int count) {
+  /// `lookup` holds both code tables, indexed by bits in the order that they are read.
+  WL_FN QuadDecoder(ByteSpan suffix, WL_GROUP const uint16_t* lookup)
+      : mel_(suffix), vlc_(suffix), lookup_(lookup) {}
+
+  /// Decodes the next row, of `count` quads. `row` starts on a word, and has room for whole pairs.
+  WL_FN void decode_row(WL_DEVICE uint16_t* row, int count, WL_THREAD Line& line) {
     uint32_t left = 0;
     uint32_t carried = 0;
     for (int word = 0; 16 * word < count; ++word) {
       // The row above, from the sample before this word's first quad.
-      uint64_t above = carried | uint64_t{lower_[word]} << 1 | uint64_t{lower_[word + 1]} << 33;
-      carried = lower_[word] >> 31;
+      uint64_t above = carried | uint64_t{line[word]} << 1 | uint64_t{line[word + 1]} << 33;
+      carried = line[word] >> 31;
       uint32_t lower = 0;
       for (int x = 16 * word; x < smaller(16 * word + 16, count); x += 2, above >>= 4) {
+        vlc_.fill();  // A pair takes at most 30 bits before its extensions.
         const bool pair = x + 1 < count;
         const uint32_t first = decode_entry(uint32_t(above), left);
         const uint32_t second = pair ? decode_entry(uint32_t(above >> 2), first) : 0;
@@ -49,12 +55,12 @@ class QuadDecoder {
         uint32_t second_u = 0;
         decode_residuals((first & kEntryOffset) != 0, (second & kEntryOffset) != 0, first_u,
                          second_u);
-        row[x] = uint16_t((first & 255) | first_u << 8);
-        if (pair) row[x + 1] = uint16_t((second & 255) | second_u << 8);
+        *reinterpret_cast<WL_DEVICE Run<uint16_t, 2>*>(row + x) = {
+            {uint16_t((first & 255) | first_u << 8), uint16_t((second & 255) | second_u << 8)}};
         lower |= (lower_samples(first) | lower_samples(second) << 2) << 2 * (x % 16);
         left = second;
       }
-      lower_[word] = lower;
+      line[word] = lower;
     }
     first_row_ = false;
   }
@@ -79,32 +85,34 @@ class QuadDecoder {
     return entry;
   }
 
-  WL_FN uint32_t prefix() {
+  WL_FN uint32_t prefix(bool present) {
     const int zeros = lowest_bit(vlc_.peek() | 8);
-    vlc_.skip(smaller(zeros + 1, 3));
-    return zeros == 3 ? 5 : uint32_t(zeros) + 1;
+    vlc_.skip(present ? smaller(zeros + 1, 3) : 0);
+    return !present ? 0 : zeros == 3 ? 5 : uint32_t(zeros) + 1;
   }
 
-  WL_FN uint32_t suffix(uint32_t prefix) { return prefix < 3 ? 0 : vlc_.read(prefix == 5 ? 5 : 1); }
+  WL_FN uint32_t suffix(uint32_t prefix) { return vlc_.read(prefix < 3 ? 0 : prefix == 5 ? 5 : 1); }
 
   WL_FN void decode_residuals(bool has_first, bool has_second, WL_THREAD uint32_t& first,
                               WL_THREAD uint32_t& second) {
-    if (!has_first && !has_second) return;
     const bool special = first_row_ && has_first && has_second;
     const uint32_t bias = special && mel_.next() ? 2 : 0;
-    if (has_first) first = prefix();
-    if (has_second) second = special && bias == 0 && first > 2 ? 1 + vlc_.read(1) : prefix();
+    first = prefix(has_first);
+    second = special && bias == 0 && first > 2 ? 1 + vlc_.read(1) : prefix(has_second);
     const uint32_t first_suffix = suffix(first);
     const uint32_t second_suffix = suffix(second);
-    first += bias + first_suffix + (first_suffix >= 28 ? 4 * vlc_.read(4) : 0);
-    second += bias + second_suffix + (second_suffix >= 28 ? 4 * vlc_.read(4) : 0);
+    first += bias + first_suffix;
+    second += bias + second_suffix;
+    if (larger(first_suffix, second_suffix) < 28) return;
+    vlc_.fill();
+    if (first_suffix >= 28) first += 4 * vlc_.read(4);
+    if (second_suffix >= 28) second += 4 * vlc_.read(4);
   }
 
   MelDecoder mel_;
-  BackwardReader vlc_;
-  WL_DEVICE const uint16_t* lookup_;
+  VlcReader vlc_;
+  WL_GROUP const uint16_t* lookup_;
   bool first_row_ = true;
-  uint32_t lower_[1024 / 32 + 1] = {};  ///< The significance of the last row of samples.
 };
 
 }  // namespace wavelane

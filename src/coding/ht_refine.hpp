@@ -19,7 +19,7 @@ class HtRefiner {
                   int quad_stride, WL_DEVICE Sample* samples, int64_t stride)
       : code_(code),
         propagation_(ForwardBytes{segment, 0}),
-        refinement_(BackwardBytes{segment, 0}),
+        refinement_(BackwardBytes{segment}),
         quads_(quads),
         quad_stride_(quad_stride),
         samples_(samples),

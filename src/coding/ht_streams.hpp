@@ -76,17 +76,20 @@ struct ForwardBytes {
   }
 };
 
-/// VLC and MagRef, from the last byte down: after a byte above 0x8F, seven ones make a whole byte.
-/// Zeros follow the first byte.
+/// VLC and MagRef run from the last byte down, and then zeros follow. After a byte above 0x8F,
+/// seven ones make a whole byte.
+WL_FN constexpr int backward_bit_count(uint32_t last, uint32_t byte) {
+  return last > 0x8F && (byte & 0x7F) == 0x7F ? 7 : 8;
+}
+
+/// MagRef.
 struct BackwardBytes {
   ByteSpan bytes;
-  uint32_t forced;  ///< Bits that read as ones in the first byte taken.
   uint32_t last = 0xFF;
 
   WL_FN uint32_t next(WL_THREAD int& count) {
-    const uint32_t byte = (bytes.size > 0 ? bytes.data[--bytes.size] : 0U) | forced;
-    count = last > 0x8F && (byte & 0x7F) == 0x7F ? 7 : 8;
-    forced = 0;
+    const uint32_t byte = bytes.size > 0 ? bytes.data[--bytes.size] : 0U;
+    count = backward_bit_count(last, byte);
     last = byte;
     return byte;
   }
@@ -95,12 +98,65 @@ struct BackwardBytes {
 using ForwardReader = LowBitReader<ForwardBytes>;
 using BackwardReader = LowBitReader<BackwardBytes>;
 
-/// The VLC stream of a cleanup segment's suffix, whose last twelve bits hold Scup.
-WL_FN BackwardReader open_vlc(ByteSpan suffix) {
-  BackwardReader reader(BackwardBytes{ByteSpan{suffix.data, suffix.size - 1}, 0x0F});
-  reader.read(4);
-  return reader;
-}
+/// The VLC stream of a cleanup segment's suffix, whose last twelve bits hold Scup. It loads bytes
+/// four at a time and a step early, since a GPU group waits for whichever lane is loading.
+class VlcReader {
+ public:
+  WL_FN explicit VlcReader(ByteSpan suffix)
+      : end_(suffix.data + suffix.size - 1), left_(int(suffix.size) - 1) {
+    fetch();
+    ahead_[0] |= 0x0F;
+    fill();
+    skip(4);
+  }
+
+  /// Makes 32 bits ready for the calls below.
+  WL_FN void fill() {
+    while (count_ < 32) {
+      uint32_t word = 0;
+      int filled = 0;
+      WL_UNROLL
+      for (const uint32_t byte : ahead_) {
+        const int count = backward_bit_count(last_, byte);
+        word |= (count == 7 ? 0x7F : byte) << filled;
+        filled += count;
+        last_ = byte;
+      }
+      bits_ |= uint64_t{word} << count_;
+      count_ += filled;
+      fetch();
+    }
+  }
+
+  WL_FN uint32_t peek() const { return uint32_t(bits_); }
+
+  WL_FN void skip(int count) {
+    bits_ >>= count;
+    count_ -= count;
+  }
+
+  WL_FN uint32_t read(int count) {
+    const uint32_t value = peek() & ((1U << count) - 1);
+    skip(count);
+    return value;
+  }
+
+ private:
+  WL_FN void fetch() {
+    WL_UNROLL
+    for (int i = 0; i < 4; ++i) ahead_[i] = i < left_ ? end_[-1 - i] : 0;
+    const int taken = smaller(left_, 4);
+    end_ -= taken;
+    left_ -= taken;
+  }
+
+  WL_DEVICE const uint8_t* end_;  ///< Of the bytes that are left.
+  int left_;
+  uint32_t ahead_[4] = {};
+  uint32_t last_ = 0xFF;
+  uint64_t bits_ = 0;
+  int count_ = 0;
+};
 
 /// The adaptive run-length decoder of T.814 7.1.3 and 7.3.3.
 class MelDecoder {

@@ -15,7 +15,18 @@ WL_FN WL_DEVICE uint32_t* unstuff_segment(WL_DEVICE const uint32_t* bytes, uint3
   uint32_t word = 0;
   bool stuffed = false;
   for (uint32_t i = 0; i < size; ++i, word >>= 8) {
-    if (i % 4 == 0) word = bytes[i / 4];
+    if (i % 4 == 0) {
+      word = bytes[i / 4];
+      // Most words have no byte 0xFF, and go whole.
+      if (!stuffed && i + 4 <= size && ((~word - 0x01010101) & word & 0x80808080) == 0) {
+        pending =
+            pending << 32 | word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+        *next++ = uint32_t(pending >> count);
+        pending &= (uint64_t{1} << count) - 1;
+        i += 3;
+        continue;
+      }
+    }
     const uint32_t byte = word & 255;
     if (stuffed && byte > 0x8F) break;
     const int bits = stuffed ? 7 : 8;
@@ -42,7 +53,7 @@ WL_FN WL_DEVICE uint32_t* unstuff_segment(WL_DEVICE const uint32_t* bytes, uint3
 template <int kStride>
 class MqDecoder {
  public:
-  WL_FN MqDecoder(WL_DEVICE const uint32_t* states, WL_GROUP uint32_t* contexts)
+  WL_FN MqDecoder(WL_GROUP const uint32_t* states, WL_GROUP uint32_t* contexts)
       : states_(states), contexts_(contexts) {
     reset_contexts();
   }
@@ -107,7 +118,7 @@ class MqDecoder {
     }
   }
 
-  WL_DEVICE const uint32_t* states_;
+  WL_GROUP const uint32_t* states_;
   WL_GROUP uint32_t* contexts_;
   WL_DEVICE const uint32_t* next_ = nullptr;
   WL_DEVICE const uint32_t* last_ = nullptr;

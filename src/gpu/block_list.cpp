@@ -7,84 +7,114 @@
 #include "gpu/kernels/dialect.hpp"
 
 namespace wavelane::gpu {
+namespace {
+
+// Low ranks start first: like shapes together, and of those the longest. A classic block's time
+// follows its bytes, and an HT block's its size.
+uint32_t rank_of(const BlockCode& code, const Block& block) {
+  const uint32_t length = is_ht(code)
+                              ? uint32_t{code.height} << 11 | code.width
+                              : uint32_t{code.passes} << 16 | std::min(block.bytes, 0xFFFFU);
+  return ~(shape_class(code) << 24 | length);
+}
+
+}  // namespace
 
 void BlockList::add(BlockItem item, const BlockTable& table, const Block& block) {
   const BlockCode& code = item.code;
-  item.segments = recording_.input.add(packed_size(block, segment_count(code)));
-  item.stream = recording_.work.add(block.bytes + 20);
-  if (is_ht(code)) {
-    const int quads = (code.width + 1) / 2 * ((code.height + 1) / 2);
-    item.quads = recording_.work.add(sizeof(uint16_t) * (quads + ht_refine_scratch(code.width)));
+  const Kind kind = code.passes == 0                        ? kEmpty
+                    : !is_ht(code)                          ? kClassic
+                    : code.passes > 1 || code.roi_shift > 0 ? kHtGeneral
+                                                            : kHtCleanupOnly;
+  if (kind != kEmpty) {
+    item.segments = recording_.extents[kInput].add(packed_size(block, segment_count(code)), 4);
+    item.scratch = scratch_.add(
+        kind == kClassic ? uint64_t{block.bytes} + 8
+                         : sizeof(uint16_t) * (quad_count(code) + ht_refine_scratch(code.width)));
   }
+  if (jobs_.size() == INT32_MAX) fail(ErrorKind::limit, "a tile is over the limit of 2^31 blocks");
+  charge_.reserve_more(keys_[kind], 1);
+  keys_[kind].push_back(Key{kind == kEmpty ? 0 : rank_of(code, block)} << 32 | jobs_.size());
   charge_.reserve_more(jobs_, 1);
   jobs_.push_back({item, &table, &block});
 }
 
-ByteRange BlockList::seal(uint32_t group_capacity) {
-  const uint64_t flags = recording_.bands.add(jobs_.size());
-  for (size_t i = 0; i < jobs_.size(); ++i) jobs_[i].item.damaged = flags + i;
-
-  const auto first_ht = std::partition(jobs_.begin(), jobs_.end(),
-                                       [](const Job& job) { return !is_ht(job.item.code); });
-  // Like shapes together, and the longest first.
-  const auto key = [](const Job& job) {
-    return uint64_t{shape_class(job.item.code)} << 48 | uint64_t{job.item.code.passes} << 32 |
-           job.block->bytes;
-  };
-  for (const std::span<Job> jobs :
-       {std::span<Job>(jobs_.begin(), first_ht), std::span<Job>(first_ht, jobs_.end())}) {
-    std::sort(jobs.begin(), jobs.end(),
-              [&](const Job& a, const Job& b) { return key(a) > key(b); });
-    if (!jobs.empty()) record(jobs, group_capacity);
+uint64_t BlockList::seal(uint32_t group_capacity) {
+  flags_ = recording_.extents[kBands].add(jobs_.size());
+  for (const Kind kind : {kEmpty, kClassic, kHtCleanupOnly, kHtGeneral}) {
+    std::vector<Key>& keys = keys_[kind];
+    if (keys.empty()) continue;
+    if (kind != kEmpty) std::sort(keys.begin(), keys.end());
+    const uint64_t items = place_items(keys);
+    // Lanes of a group wait for one another, so they share one only as far as the device is too
+    // small to give each block its own. HT lanes seldom part ways, and gain from sharing sooner.
+    const uint64_t demand = keys.size() * (kind == kClassic ? 1 : 4);
+    if (kind != kEmpty) {
+      form_groups(
+          kind, items,
+          std::clamp<int64_t>((demand + group_capacity / 2) / group_capacity, 1, kGroupSize));
+    }
+    record(kind, items);
   }
-  return {flags, flags + jobs_.size()};
+  recording_.extents[kWork].cover(scratch_);
+  return recording_.fetch(kBands, flags_, jobs_.size());
 }
 
-void BlockList::record(std::span<const Job> jobs, uint32_t group_capacity) {
-  constexpr size_t kJobsPerWriter = 256;
-  const uint64_t items = recording_.input.add(jobs.size() * sizeof(BlockItem));
-  for (size_t first = 0; first < jobs.size(); first += kJobsPerWriter) {
-    const auto some = jobs.subspan(first, std::min(kJobsPerWriter, jobs.size() - first));
-    recording_.writers.emplace_back(
-        [=](uint8_t* input) { write(some, input + items + first * sizeof(BlockItem), input); });
+uint64_t BlockList::place_items(std::span<const Key> keys) {
+  constexpr size_t kJobsPerWriter = 128;
+  const uint64_t items = recording_.extents[kInput].add(keys.size() * sizeof(BlockItem));
+  for (size_t first = 0; first < keys.size(); first += kJobsPerWriter) {
+    const auto some = keys.subspan(first, std::min(kJobsPerWriter, keys.size() - first));
+    recording_.writers.emplace_back([this, some, offset = items + first * sizeof(BlockItem)](
+                                        uint8_t* input) { write(some, input + offset, input); });
   }
-
-  // Lanes of a group wait for one another, so they share one only as far as the device is too
-  // small to give each block its own. HT lanes seldom part ways, and gain from sharing sooner.
-  const bool ht = is_ht(jobs[0].item.code);
-  const auto lanes =
-      std::min<int64_t>(ceil_div(int64_t(jobs.size()) * (ht ? 4 : 1), group_capacity), kGroupSize);
-  std::vector<BlockGroup>& groups = groups_[ht ? 1 : 0];
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const BlockCode& code = jobs[i].item.code;
-    if (i == 0 || groups.back().layout.count == lanes ||
-        shape_class(code) != shape_class(jobs[i - 1].item.code)) {
-      charge_.grow(groups, 1);
-      groups.back().blocks = items + i * sizeof(BlockItem);
-    }
-    groups.back().layout.add(code);
-  }
-
-  const auto count = uint32_t(groups.size());
-  if (ht) {
-    recording_.launch("ht quads", KernelId::ht_quads, count, groups);
-    recording_.commands.push_back({"ht magnitudes", KernelId::ht_magsgn, uint32_t(jobs.size()),
-                                   items, uint32_t(jobs.size())});
-    recording_.launch("ht refinement", KernelId::ht_finish, count, groups);
-  } else {
-    for (BlockGroup& group : groups) {
-      group.state = recording_.work.add(sizeof(uint32_t) * group.layout.state_words());
-    }
-    recording_.launch("classic blocks", KernelId::classic, count, groups);
-  }
+  return items;
 }
 
-void BlockList::write(std::span<const Job> jobs, uint8_t* items, uint8_t* input) {
-  for (const auto& [item, table, block] : jobs) {
+void BlockList::write(std::span<const Key> keys, uint8_t* items, uint8_t* input) const {
+  for (const Key key : keys) {
+    auto [item, table, block] = job_of(key);
+    item.damaged = flags_ + uint32_t(key);
     std::memcpy(items, &item, sizeof item);
     items += sizeof item;
-    table->pack_segments(*block, segment_count(item.code), input + item.segments);
+    if (item.code.passes > 0)
+      table->pack_segments(*block, segment_count(item.code), input + item.segments);
   }
+}
+
+void BlockList::form_groups(Kind kind, uint64_t items, int64_t lanes) {
+  std::vector<BlockGroup>& groups = groups_[kind];
+  uint32_t shape = 0;
+  for (const Key key : keys_[kind]) {
+    const BlockCode& code = job_of(key).item.code;
+    if (groups.empty() || groups.back().layout.count == lanes || shape_class(code) != shape) {
+      charge_.grow(groups, 1);
+      groups.back().blocks = items;
+      shape = shape_class(code);
+    }
+    groups.back().layout.add(code);
+    items += sizeof(BlockItem);
+  }
+}
+
+void BlockList::record(Kind kind, uint64_t items) {
+  std::vector<BlockGroup>& groups = groups_[kind];
+  const auto group_count = uint32_t(groups.size());
+  const auto launch_on_each_block = [&](int step, const char* stage, KernelId kernel) {
+    const auto count = uint32_t(keys_[kind].size());
+    recording_.commands.push_back({step, stage, kernel, count, 0, items, count});
+  };
+  if (kind == kEmpty) return launch_on_each_block(0, "empty blocks", KernelId::empty_blocks);
+  if (kind == kClassic) {
+    constexpr uint64_t kCacheLine = 128;
+    for (BlockGroup& group : groups)
+      group.state = scratch_.add(sizeof(uint32_t) * group.layout.state_words(), kCacheLine);
+    return recording_.launch({0, "classic blocks", KernelId::classic, group_count}, groups);
+  }
+  recording_.launch({0, "ht quads", KernelId::ht_quads, group_count}, groups);
+  launch_on_each_block(1, "ht magnitudes", KernelId::ht_magsgn);
+  if (kind == kHtGeneral)
+    recording_.launch({2, "ht refinement", KernelId::ht_finish, group_count}, groups);
 }
 
 }  // namespace wavelane::gpu

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/budget.hpp"
-#include "base/source_reader.hpp"
+#include "gpu/kernels/items.hpp"
 #include "gpu/recording.hpp"
 #include "packets/block_table.hpp"
 
@@ -14,15 +14,23 @@ namespace wavelane::gpu {
 /// The most bit-planes, counting an ROI shift, that the kernels take.
 constexpr int kMostDevicePlanes = 31;
 
+/// The blocks' commands take the steps before this.
+constexpr int kStepAfterBlocks = 3;
+
 class BlockList {
  public:
   BlockList(Recording& recording, Charge& charge) : recording_(recording), charge_(charge) {}
 
-  /// `item` says what the block is and where its samples go; the rest is filled in here.
+  /// `item` says what the block is and where its samples go; the rest is filled in here. A block
+  /// with no passes is cleared.
   void add(BlockItem item, const BlockTable& table, const Block& block);
 
-  /// Records the launches. Returns the blocks' damage flags in `kBands`, in the order of `add`.
-  ByteRange seal(uint32_t group_capacity);
+  size_t size() const { return jobs_.size(); }
+  const Block& operator[](size_t index) const { return *jobs_[index].block; }
+
+  /// Records the launches, for a share of the device that runs `group_capacity` groups at once.
+  /// Returns where the blocks' damage flags are fetched to, in the order of `add`.
+  uint64_t seal(uint32_t group_capacity);
 
  private:
   struct Job {
@@ -31,13 +39,25 @@ class BlockList {
     const Block* block;
   };
 
-  void record(std::span<const Job> jobs, uint32_t group_capacity);
-  static void write(std::span<const Job> jobs, uint8_t* items, uint8_t* input);
+  /// Blocks that go to the same kernels.
+  enum Kind { kEmpty, kClassic, kHtCleanupOnly, kHtGeneral, kKindCount };
+
+  /// A rank in the upper half, and an index of `jobs_` in the lower.
+  using Key = uint64_t;
+
+  const Job& job_of(Key key) const { return jobs_[uint32_t(key)]; }
+  uint64_t place_items(std::span<const Key> keys);
+  void write(std::span<const Key> keys, uint8_t* items, uint8_t* input) const;
+  void form_groups(Kind kind, uint64_t items, int64_t lanes);
+  void record(Kind kind, uint64_t items);
 
   Recording& recording_;
   Charge& charge_;
   std::vector<Job> jobs_;
-  std::array<std::vector<BlockGroup>, 2> groups_;  ///< Classic, and HT.
+  std::array<std::vector<Key>, kKindCount> keys_;
+  std::array<std::vector<BlockGroup>, kKindCount> groups_;
+  Extent scratch_;      ///< Of `kWork`, which the wavelet takes over afterwards.
+  uint64_t flags_ = 0;  ///< In `kBands`.
 };
 
 }  // namespace wavelane::gpu

@@ -1,11 +1,11 @@
-// All that a platform supplies to the GPU pipeline. Commands run in order, after the call returns.
+// All that a platform supplies to the GPU pipeline.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <string>
 
-#include "gpu/kernels/items.hpp"
+#include "gpu/kernels/launch.hpp"
 
 namespace wavelane::gpu {
 
@@ -14,15 +14,24 @@ enum class KernelId {
   ht_quads,
   ht_magsgn,
   ht_finish,
+  empty_blocks,
   wavelet32,
   wavelet64,
   wavelet_float,
-  pixels
+  wavelet_float_wide,  ///< From coefficients of 64 bits.
+  plain_pixels,
+  plain_pixels_float,
+  pixels,
+  pixels_float,
 };
 
-enum class Memory {
+/// Where memory is.
+enum class Space {
   device,
-  staging,  ///< On the host, and quick to copy to and from.
+  pinned,    ///< On the host, and copied to and from while the host goes on.
+  pageable,  ///< On the host otherwise.
+  shared,    ///< Both the host and the device can use it.
+  other_device,
 };
 
 /// A rectangle of bytes to copy, between the host and the device in either direction.
@@ -35,8 +44,30 @@ struct Copy {
   size_t from_stride = 0;
 };
 
+/// Its commands run in order, after the calls return, and beside those of other queues. One thread
+/// at a time.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void copy(const Copy& copy) = 0;
+  virtual void launch(KernelId kernel, const Grid& grid) = 0;
+  /// Later commands wait for what the caller's `stream`, a handle of the platform, has so far.
+  virtual void follow(void* stream) = 0;
+  /// What `stream` gets later waits for the commands so far.
+  virtual void precede(void* stream) = 0;
+  /// Notes, under a small number, when the commands so far are done.
+  virtual void timestamp(size_t slot) = 0;
+  /// Returns when all commands are done, or throws if one failed.
+  virtual void wait() = 0;
+  /// After `wait`.
+  virtual double seconds_between(size_t first_slot, size_t second_slot) = 0;
+};
+
+/// Thread-safe.
 class Device {
  public:
+  /// It may outlive the device.
   using Allocation = std::shared_ptr<uint8_t>;
 
   virtual ~Device() = default;
@@ -44,19 +75,18 @@ class Device {
   /// The platform, as profiles name it.
   virtual std::string platform() const = 0;
   virtual std::string model() const = 0;
-  /// How many groups can be at work at once.
+  /// How many groups keep it busy.
   virtual uint32_t group_capacity() const = 0;
+  virtual uint64_t memory_size() const = 0;
 
-  virtual Allocation allocate(Memory memory, size_t size) = 0;
-  virtual void clear(void* data, size_t size) = 0;
-  virtual void copy(const Copy& copy) = 0;
-  virtual void launch(KernelId kernel, uint32_t groups, const Launch& launch) = 0;
-  /// Notes, under a small number, when the commands so far are done.
-  virtual void timestamp(size_t slot) = 0;
-  /// Returns when all commands are done, or throws if one failed.
-  virtual void wait() = 0;
-  /// After `wait`.
-  virtual double seconds_between(size_t first_slot, size_t second_slot) = 0;
+  /// In the space `device` or `pinned`, aligned to 256 bytes.
+  virtual Allocation allocate(Space space, size_t size) = 0;
+  virtual Space space_of(const void* address) const = 0;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+
+  /// Name a stretch of this thread's time, for the platform's own profilers. They nest.
+  virtual void begin_range(const char* /*name*/) {}
+  virtual void end_range() {}
 };
 
 }  // namespace wavelane::gpu

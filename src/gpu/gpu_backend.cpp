@@ -1,56 +1,129 @@
-// Takes a job's tiles window by window, and at the end brings the picture back.
+// Cuts a batch into flights, and keeps several under way: while the host plans one, the others are
+// being uploaded, decoded and downloaded.
 #include "gpu/gpu_backend.hpp"
 
-#include "gpu/runner.hpp"
-#include "gpu/window.hpp"
+#include <array>
+#include <optional>
+
+#include "gpu/flight.hpp"
 
 namespace wavelane::gpu {
 namespace {
 
+// More would share the hardware's queues, and then wait for one another.
+constexpr uint64_t kFlights = 4;
+
+class BatchOfOne final : public DecodeBatch {
+ public:
+  explicit BatchOfOne(const DecodeJob& job) : DecodeBatch(job.budget, job.profile), job_(job) {
+    threads = job.threads;
+  }
+
+  size_t size() const override { return 1; }
+  uint64_t samples(size_t /*index*/) const override { return job_.plan.sample_count(); }
+  DecodeJob open(size_t /*index*/) override { return job_; }
+  void close(size_t /*index*/, const std::exception_ptr& cause) noexcept override { error = cause; }
+
+  std::exception_ptr error;
+
+ private:
+  const DecodeJob& job_;
+};
+
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(std::unique_ptr<Device> device, uint64_t window_size)
-      : runner_(std::move(device)), window_size_(window_size) {}
+  GpuBackend(std::shared_ptr<Device> device, uint64_t flight_size)
+      : device_(std::move(device)), flight_size_(flight_size) {}
 
   std::string describe() const override {
-    return text(runner_.device().platform(), " (", runner_.device().model(), ")");
+    return text(device_->platform(), " (", device_->model(), ")");
   }
 
   void decode(const DecodeJob& job) override {
-    const Output output(job);
-    const Charge charge(job.budget, output.size());
-    const uint8_t* picture = runner_.ensure(kOutput, output.size());
-    // A window's blocks need about as much again for their state.
-    const uint64_t window_size = std::min(window_size_, job.budget.remaining() / 4);
-    for (bool more = true; more;) {
-      Window window(output, job.budget);
-      ByteRange flags;
-      job.profile.time("packets", [&] {
-        do {
-          std::shared_ptr<TilePlan> tile = job.tiles.next();
-          more = tile != nullptr;
-          more ? window.add_tile(std::move(tile)) : window.add_rendering();
-        } while (more && window.size() < window_size);
-        flags = window.seal(runner_.device().group_capacity());
-      });
-      window.report_damage(
-          runner_.run(window.recording(), flags, job.threads, job.budget, job.profile), job.tiles);
+    BatchOfOne batch(job);
+    submit(batch);
+    wait();
+    if (batch.error) std::rethrow_exception(batch.error);
+  }
+
+  void submit(DecodeBatch& batch) override {
+    const Flight::Room room = room_for(batch);
+    turn_ = 0;
+    try {
+      for (size_t next = 0; next < batch.size();) {
+        const bool huge = Flight::estimate(batch, next) > room.bytes;
+        if (huge) make_way();
+        if (huge || batch.size() == 1) {
+          next_flight().start_one(batch, next++, room);
+          if (huge && next < batch.size()) make_way();
+        } else {
+          next = next_flight().start_many(batch, next, room);
+        }
+      }
+      for (std::optional<Flight>& flight : flights_) {
+        if (batch.on_device && flight && flight->is_active())
+          flight->runner().queue().precede(batch.stream);
+      }
+    } catch (...) {
+      wait();
+      throw;
     }
-    Timeline timeline(runner_.device(), job.profile);
-    output.download(runner_.device(), picture);
-    timeline.end_stage("download");
-    timeline.finish();
+  }
+
+  void wait() override {
+    for (size_t i = 0; i < kFlights; ++i) {
+      if (std::optional<Flight>& flight = flights_[(turn_ + i) % kFlights]) flight->finish();
+    }
+  }
+
+  std::shared_ptr<uint8_t> allocate_on_device(uint64_t size) override {
+    return device_->allocate(Space::device, size);
   }
 
  private:
-  Runner runner_;
-  uint64_t window_size_;
+  Flight::Room room_for(const DecodeBatch& batch) const {
+    // One share is left for the host's tables, and for estimates that fall short.
+    const uint64_t memory = std::min(batch.budget.remaining(), device_->memory_size() / 2);
+    const uint64_t most = std::min(flight_size_, memory / (kFlights + 1));
+    uint64_t total = 0;
+    uint64_t largest = 0;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      total = saturating_add(total, Flight::estimate(batch, i));
+      largest = std::max(largest, Flight::estimate(batch, i));
+    }
+    // Smaller flights overlap sooner, but each has its launches, and its threads to wake.
+    const uint64_t bytes =
+        std::min(most, std::max(saturating_add(total / kFlights, largest), flight_size_ / 2));
+    // Blocks are sorted within a window, so it needs some hundreds for its groups to be alike.
+    return {bytes, std::min(total, kFlights * bytes), flight_size_ / 128 + 1};
+  }
+
+  /// A job that takes more than its share has the memory to itself.
+  void make_way() {
+    wait();
+    for (std::optional<Flight>& flight : std::span(flights_).subspan(1)) {
+      if (flight) flight->runner().release();
+    }
+    turn_ = 0;
+  }
+
+  Flight& next_flight() {
+    std::optional<Flight>& slot = flights_[turn_++ % kFlights];
+    Flight& flight = slot ? *slot : slot.emplace(device_);
+    flight.finish();
+    return flight;
+  }
+
+  std::shared_ptr<Device> device_;
+  uint64_t flight_size_;
+  std::array<std::optional<Flight>, kFlights> flights_;
+  size_t turn_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(std::unique_ptr<Device> device, uint64_t window_size) {
-  return std::make_unique<GpuBackend>(std::move(device), window_size);
+std::unique_ptr<Backend> make_backend(std::shared_ptr<Device> device, uint64_t flight_size) {
+  return std::make_unique<GpuBackend>(std::move(device), flight_size);
 }
 
 }  // namespace wavelane::gpu

@@ -8,8 +8,8 @@
 
 namespace wavelane::gpu {
 
-/// Tiles are added to a window until it takes `window_size` bytes of device memory.
-std::unique_ptr<Backend> make_backend(std::unique_ptr<Device> device,
-                                      uint64_t window_size = uint64_t{1} << 30);
+/// Work goes to the device in flights of at most about `flight_size` bytes of memory.
+std::unique_ptr<Backend> make_backend(std::shared_ptr<Device> device,
+                                      uint64_t flight_size = uint64_t{2} << 30);
 
 }  // namespace wavelane::gpu

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/thread_pool.hpp"
+
 namespace wavelane::gpu {
 namespace {
 
@@ -11,24 +13,22 @@ Storage storage_of(SampleType type) {
   return type == SampleType::f32 ? kFloat : Storage(std::countr_zero(size_of(type)));
 }
 
-uint32_t sample_size(Storage storage) { return storage == kFloat ? 4 : 1U << storage; }
-
-bool has_whole_rows(const Plane& plane, size_t pixel_size) {
-  return plane.sample_stride == ptrdiff_t(pixel_size) &&
-         plane.row_stride >= plane.sample_stride * plane.width;
+Destination packed(uint64_t offset, Storage storage, int64_t pixel_size, int64_t width) {
+  return {offset, pixel_size * width, pixel_size, 1, 0, kOutput, storage, true};
 }
 
-// Null unless the planes fill whole pixels between them.
-std::byte* first_pixel(const std::vector<Plane>& planes) {
-  const auto by_address = [](const Plane& a, const Plane& b) { return a.data < b.data; };
-  const Plane& first = *std::min_element(planes.begin(), planes.end(), by_address);
-  const size_t pixel_size = planes.size() * size_of(first.type);
-  const auto fits = [&](const Plane& plane) {
-    return plane.type == first.type && plane.width == first.width && plane.height == first.height &&
-           plane.row_stride == first.row_stride && has_whole_rows(plane, pixel_size) &&
-           size_t(plane.at(0, 0) - first.at(0, 0)) < pixel_size;
-  };
-  return std::all_of(planes.begin(), planes.end(), fits) ? first.at(0, 0) : nullptr;
+bool is_empty(const Plane& plane) { return plane.width == 0 || plane.height == 0; }
+
+// Where the plane's first and last bytes both are, as far as that matters.
+Space space_of(const Plane& plane, size_t pixel_size, const Device& device) {
+  const ptrdiff_t x = ptrdiff_t{plane.width} - 1;
+  const ptrdiff_t y = ptrdiff_t{plane.height} - 1;
+  const bool rightward = plane.sample_stride > 0;
+  const bool downward = plane.row_stride > 0;
+  const Space first = device.space_of(plane.at(rightward ? 0 : x, downward ? 0 : y));
+  const Space last =
+      device.space_of(plane.at(rightward ? x : 0, downward ? y : 0) + pixel_size - 1);
+  return first == last || first == Space::other_device ? first : Space::pageable;
 }
 
 }  // namespace
@@ -37,46 +37,87 @@ Box to_box(const Rect& rect) {
   return {uint32_t(rect.x0), uint32_t(rect.y0), uint32_t(rect.x1), uint32_t(rect.y1)};
 }
 
-Output::Output(const DecodeJob& job)
-    : job_(job), pixels_(first_pixel(job.out.planes)), components_(job.plan.windows.size()) {
-  for (const Plane& plane : job.out.planes) {
-    if (pixels_ == nullptr) {
-      planes_.push_back(add_plane(storage_of(plane.type), plane.width, plane.height));
-      continue;
-    }
-    const auto pixel_size = uint32_t(plane.sample_stride);
-    planes_.push_back({uint64_t(plane.at(0, 0) - pixels_), uint64_t{pixel_size} * plane.width,
-                       pixel_size, storage_of(plane.type), true});
-  }
-  if (pixels_ != nullptr)
-    extent_.add(saturating_mul(planes_[0].row_stride, job.out.planes[0].height));
+bool Output::Raster::has_whole_rows() const {
+  return plane.sample_stride == ptrdiff_t(pixel_size) && plane.row_stride >= ptrdiff_t(row_size());
+}
+
+std::vector<Output::Raster> Output::rasters_of(const std::vector<Plane>& planes) {
+  const auto by_address = [](const Plane& a, const Plane& b) { return a.data < b.data; };
+  const Plane& first = *std::min_element(planes.begin(), planes.end(), by_address);
+  const size_t pixel_size = planes.size() * size_of(first.type);
+  const auto interleaves = [&](const Plane& plane) {
+    return plane.type == first.type && plane.width == first.width && plane.height == first.height &&
+           plane.row_stride == first.row_stride && Raster{plane, pixel_size}.has_whole_rows() &&
+           size_t(plane.at(0, 0) - first.at(0, 0)) < pixel_size;
+  };
+  if (std::all_of(planes.begin(), planes.end(), interleaves)) return {{first, pixel_size}};
+  std::vector<Raster> rasters;
+  rasters.reserve(planes.size());
+  for (const Plane& plane : planes) rasters.push_back({plane, size_of(plane.type)});
+  return rasters;
+}
+
+Output::Output(const DecodeJob& job, const DecodeBatch& batch, const Device& device, Extent& extent)
+    : job_(job), components_(job.plan.windows.size()) {
+  planes_.reserve(job.out.planes.size());
+  batch.on_device ? use_device_planes(batch, device) : use_host_planes(device, extent);
 
   const bool direct = job.plan.is_direct();
   for (const ChannelPlan& channel : job.plan.channels) {
-    Place& place = components_[channel.component];
+    Destination& place = components_[channel.component];
     if (direct) {
       place = planes_[*channel.output];
     } else if (!place.exists) {
       const Rect& window = job.plan.windows[channel.component];
-      const bool deep = job.size.components[channel.component].precision > 31;
-      place = add_plane(deep ? kInt64 : kInt32, window.width(), window.height());
+      const Storage storage =
+          job.size.components[channel.component].precision > 31 ? kInt64 : kInt32;
+      place = packed(extent.add(saturating_mul(window.area(), sample_size(storage))), storage,
+                     sample_size(storage), window.width());
     }
   }
 }
 
-Output::Place Output::add_plane(Storage storage, uint64_t width, uint64_t height) {
-  const uint64_t row_stride = width * sample_size(storage);
-  return {extent_.add(saturating_mul(row_stride, height)), row_stride, sample_size(storage),
-          storage, true};
+void Output::use_device_planes(const DecodeBatch& batch, const Device& device) {
+  for (const Raster& raster : rasters_of(job_.out.planes)) {
+    if (is_empty(raster.plane)) continue;
+    const Space space = space_of(raster.plane, raster.pixel_size, device);
+    if (space == Space::other_device) fail(ErrorKind::invalid, "the output is on another GPU");
+    if (space != Space::device && space != Space::shared)
+      fail(ErrorKind::invalid, "the output is not all in device memory");
+  }
+  for (const Plane& plane : job_.out.planes) {
+    const Scaling scaling = scaling_of(batch.scalings, planes_.size());
+    planes_.push_back({reinterpret_cast<uintptr_t>(plane.data), plane.row_stride,
+                       plane.sample_stride, scaling.scale, scaling.offset, kAbsolute,
+                       storage_of(plane.type), true});
+  }
 }
 
-void Output::aim(ChannelItem& item, const Place& place, const SampleRange& range, int64_t x,
+void Output::use_host_planes(const Device& device, Extent& extent) {
+  // A copy to pageable memory stops the host, but pinning room for a huge picture costs more.
+  constexpr uint64_t kMostStaged = uint64_t{128} << 20;
+  rasters_ = rasters_of(job_.out.planes);
+  for (Raster& raster : rasters_) {
+    if (is_empty(raster.plane)) continue;
+    const Space space = space_of(raster.plane, raster.pixel_size, device);
+    if (space == Space::device || space == Space::other_device)
+      fail(ErrorKind::invalid, "the output is in device memory, and host memory was declared");
+    const uint64_t size = saturating_mul(raster.row_size(), raster.plane.height);
+    raster.offset = extent.add(size);
+    raster.direct = raster.has_whole_rows() && raster.plane.row_stride <= INT32_MAX &&
+                    (space == Space::pinned || size > kMostStaged);
+  }
+  for (const Plane& plane : job_.out.planes) {
+    const Raster& raster = rasters_[rasters_.size() == 1 ? 0 : planes_.size()];
+    planes_.push_back(packed(raster.offset + (plane.at(0, 0) - raster.plane.at(0, 0)),
+                             storage_of(plane.type), int64_t(raster.pixel_size), plane.width));
+  }
+}
+
+void Output::aim(ChannelItem& item, const Destination& place, const SampleRange& range, int64_t x,
                  int64_t y) {
-  item.has_output = place.exists;
-  item.storage = place.storage;
-  item.output = place.offset + y * place.row_stride + x * place.sample_stride;
-  item.row_stride = place.row_stride;
-  item.sample_stride = place.sample_stride;
+  item.out = place;
+  item.out.offset += y * place.row_stride + x * place.sample_stride;
   item.lowest = range.lowest;
   item.highest = range.highest;
   item.offset = range.offset;
@@ -98,11 +139,11 @@ std::vector<PixelItem> Output::render_items(std::vector<int64_t>& palettes) cons
                                                    .in_floats = group.ycc_to_rgb,
                                                    .color_transform = group.ycc_to_rgb});
     for (const ChannelPlan& channel : group.channels) {
-      const Place& source = components_[channel.component];
+      const Destination& source = components_[channel.component];
       const Rect& window = plan.windows[channel.component];
       ChannelItem& own = item.channels[item.count];
-      own.source = {source.offset, to_box(window), uint32_t(window.width()), 1,
-                    kOutput,       source.storage};
+      own.source = {source.offset, uint64_t(window.width()), to_box(window), 1, kOutput,
+                    source.storage};
       own.repeat_x = uint32_t(channel.repeat_x);
       own.repeat_y = uint32_t(channel.repeat_y);
       own.palette = palettes.size() * sizeof(int64_t);
@@ -118,29 +159,38 @@ std::vector<PixelItem> Output::render_items(std::vector<int64_t>& palettes) cons
   return items;
 }
 
-void Output::download(Device& device, const uint8_t* buffer) const {
-  const std::vector<Plane>& planes = job_.out.planes;
-  for (size_t i = 0; i < (pixels_ != nullptr ? 1 : planes.size()); ++i) {
-    const Plane& plane = planes[i];
-    const Place& place = planes_[i];
-    if (plane.width == 0 || plane.height == 0) continue;
-    if (has_whole_rows(plane, place.sample_stride)) {
-      device.copy({pixels_ != nullptr ? pixels_ : plane.data,
-                   buffer + (pixels_ != nullptr ? 0 : place.offset), place.row_stride, plane.height,
-                   size_t(plane.row_stride), place.row_stride});
-      continue;
-    }
-    const Buffer packed = job_.pool.take(place.row_stride * plane.height, job_.budget);
-    device.copy({packed.data(), buffer + place.offset, place.row_stride * plane.height});
-    device.wait();
-    const uint8_t* from = packed.data();
-    for (uint32_t y = 0; y < plane.height; ++y) {
-      for (uint32_t x = 0; x < plane.width; ++x, from += place.sample_stride) {
-        std::memcpy(plane.at(x, y), from, place.sample_stride);
-      }
+void Output::record_download(Recording& recording) {
+  for (Raster& raster : rasters_) {
+    const Plane& plane = raster.plane;
+    if (is_empty(plane)) continue;
+    if (raster.direct) {
+      recording.downloads.push_back({kOutput,
+                                     raster.offset,
+                                     {plane.data, nullptr, raster.row_size(), plane.height,
+                                      size_t(plane.row_stride), raster.row_size()}});
+    } else {
+      raster.fetched = recording.fetch(kOutput, raster.offset, raster.row_size() * plane.height);
     }
   }
-  device.wait();
+}
+
+void Output::unpack(const uint8_t* fetched, int threads) const {
+  constexpr size_t kBytesPerTask = 1 << 20;
+  for (const Raster& raster : rasters_) {
+    const Plane& plane = raster.plane;
+    if (raster.direct || is_empty(plane)) continue;
+    const auto rows = int64_t(1 + kBytesPerTask / raster.row_size());
+    const size_t step =
+        raster.plane.sample_stride == ptrdiff_t(raster.pixel_size) ? plane.width : 1;
+    parallel_for(threads, ceil_div(plane.height, rows), [&](size_t task) {
+      const int64_t top = int64_t(task) * rows;
+      const uint8_t* from = fetched + raster.fetched + top * raster.row_size();
+      for (int64_t y = top; y < std::min<int64_t>(top + rows, plane.height); ++y) {
+        for (size_t x = 0; x < plane.width; x += step, from += step * raster.pixel_size)
+          std::memcpy(plane.at(ptrdiff_t(x), y), from, step * raster.pixel_size);
+      }
+    });
+  }
 }
 
 }  // namespace wavelane::gpu

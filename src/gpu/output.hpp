@@ -1,10 +1,11 @@
-// Lays the picture out on the device, and brings it back to the caller's planes.
+// Where a picture goes: straight into the caller's device memory, or by way of ours to the host.
 #pragma once
 
 #include <vector>
 
+#include "gpu/kernels/items.hpp"
 #include "gpu/recording.hpp"
-#include "plan/backend.hpp"
+#include "plan/decode_batch.hpp"
 
 namespace wavelane::gpu {
 
@@ -12,10 +13,9 @@ Box to_box(const Rect& rect);
 
 class Output {
  public:
-  explicit Output(const DecodeJob& job);
-
-  /// Of the buffer `kOutput`.
-  uint64_t size() const { return extent_.size(); }
+  /// Takes what it needs of `kOutput` from `extent`. Throws if the job's planes are not in the
+  /// memory that the batch says.
+  Output(const DecodeJob& job, const DecodeBatch& batch, const Device& device, Extent& extent);
 
   /// Sets where a component's samples go, from the corner of `window` on.
   void aim(ChannelItem& item, uint32_t component, const Rect& window) const;
@@ -24,28 +24,34 @@ class Output {
   /// `palettes` gets the values that their `palette` offsets count from the start of.
   std::vector<PixelItem> render_items(std::vector<int64_t>& palettes) const;
 
-  /// Copies the picture from `buffer`, and waits for it.
-  void download(Device& device, const uint8_t* buffer) const;
+  void record_download(Recording& recording);
+  /// Moves what could not be downloaded straight to the caller's planes.
+  void unpack(const uint8_t* fetched, int threads) const;
 
  private:
-  struct Place {
-    uint64_t offset = 0;
-    uint64_t row_stride = 0;
-    uint32_t sample_stride = 0;
-    Storage storage = kInt8;
-    bool exists = false;
+  /// A plane of the caller's, or all of them if they interleave with no gaps.
+  struct Raster {
+    Plane plane;
+    size_t pixel_size;
+    uint64_t offset = 0;  ///< In `kOutput`, where it is packed.
+    bool direct = false;
+    uint64_t fetched = 0;
+
+    size_t row_size() const { return pixel_size * plane.width; }
+    bool has_whole_rows() const;
   };
 
-  Place add_plane(Storage storage, uint64_t width, uint64_t height);
-  static void aim(ChannelItem& item, const Place& place, const SampleRange& range, int64_t x,
+  static std::vector<Raster> rasters_of(const std::vector<Plane>& planes);
+  void use_device_planes(const DecodeBatch& batch, const Device& device);
+  void use_host_planes(const Device& device, Extent& extent);
+  static void aim(ChannelItem& item, const Destination& place, const SampleRange& range, int64_t x,
                   int64_t y);
 
   const DecodeJob& job_;
-  Extent extent_;
-  std::byte* pixels_ =
-      nullptr;                 ///< The caller's first pixel, if its planes interleave with no gaps.
-  std::vector<Place> planes_;  ///< For each of the caller's.
-  std::vector<Place> components_;  ///< One of those if the plan is direct, else a plane of its own.
+  std::vector<Raster> rasters_;      ///< Those to download.
+  std::vector<Destination> planes_;  ///< For each of the caller's.
+  /// One of those if the plan is direct, else a plane of its own.
+  std::vector<Destination> components_;
 };
 
 }  // namespace wavelane::gpu

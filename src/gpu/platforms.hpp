@@ -8,6 +8,6 @@
 namespace wavelane::gpu {
 
 /// Throws an error of kind `device` if the build has no CUDA, or the machine no usable GPU.
-std::unique_ptr<Device> make_cuda_device();
+std::unique_ptr<Device> make_cuda_device(int index = 0);
 
 }  // namespace wavelane::gpu

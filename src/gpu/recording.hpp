@@ -1,6 +1,7 @@
 // Work for a device, written down before any of its memory exists.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <vector>
@@ -13,38 +14,61 @@ namespace wavelane::gpu {
 /// Hands out places in a buffer.
 class Extent {
  public:
-  uint64_t add(uint64_t bytes) {
-    const uint64_t offset = size_;
-    size_ = saturating_add(size_, saturating_add(bytes, 15) / 16 * 16);
+  /// The least that a device reads or writes at once.
+  static constexpr uint64_t kSector = 32;
+
+  uint64_t add(uint64_t bytes, uint64_t alignment = kSector) {
+    const uint64_t offset = saturating_add(size_, alignment - 1) / alignment * alignment;
+    size_ = saturating_add(offset, bytes);
     return offset;
   }
+  /// Makes room for other places in the same memory, which are used at another time.
+  void cover(const Extent& other) { size_ = std::max(size_, other.size_); }
   uint64_t size() const { return size_; }
 
  private:
   uint64_t size_ = 0;
 };
 
+/// One launch. Those of one `step` do not depend on each other, and follow all of earlier steps.
 struct Command {
+  int step;
   const char* stage;
   KernelId kernel;
-  uint32_t groups;
-  uint64_t items;
-  uint32_t count;
+  uint32_t groups = 0;
+  uint64_t bytes_moved = 0;  ///< For the profile.
+  uint64_t items = 0;
+  uint32_t count = 0;
+};
+
+/// Packed rows that come back to the host after the commands.
+struct Download {
+  BufferId buffer;
+  uint64_t offset;
+  Copy copy;           ///< Lacks its `from`, and if it goes to the runner's memory, its `to`.
+  uint64_t place = 0;  ///< In the runner's memory.
 };
 
 struct Recording {
-  Extent input;
-  Extent bands;
-  Extent work;
+  std::array<Extent, kOwnBuffers> extents;
   std::vector<Command> commands;
   /// Each writes its part of `kInput`. They may run at once.
   std::vector<std::function<void(uint8_t* input)>> writers;
+  std::vector<Download> downloads;
+  Extent fetched;
 
-  /// Puts a list in `kInput`. It must stay as it is until the recording has run.
+  /// The memory that it takes, on the device and the host.
+  uint64_t size() const {
+    uint64_t total = std::max(extents[kInput].size(), fetched.size());
+    for (const Extent& extent : extents) total = saturating_add(total, extent.size());
+    return total;
+  }
+
+  /// Puts a list in `kInput`. It must stay as it is until the recording has been submitted.
   template <class Item>
   uint64_t place(const std::vector<Item>& list) {
     const auto bytes = std::as_bytes(std::span(list));
-    const uint64_t offset = input.add(bytes.size());
+    const uint64_t offset = extents[kInput].add(bytes.size());
     writers.emplace_back([bytes, offset](uint8_t* to) {
       std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(to + offset));
     });
@@ -52,9 +76,25 @@ struct Recording {
   }
 
   template <class Item>
-  void launch(const char* stage, KernelId kernel, uint32_t groups, const std::vector<Item>& items) {
-    if (groups > 0)
-      commands.push_back({stage, kernel, groups, place(items), uint32_t(items.size())});
+  void launch(Command command, const std::vector<Item>& items) {
+    if (command.groups == 0) return;
+    command.items = place(items);
+    command.count = uint32_t(items.size());
+    commands.push_back(command);
+  }
+
+  /// Asks for bytes of a buffer, and returns where they will lie in `Runner::fetched`.
+  uint64_t fetch(BufferId buffer, uint64_t offset, uint64_t size) {
+    const uint64_t place = fetched.add(size);
+    Download* last = downloads.empty() ? nullptr : &downloads.back();
+    if (last != nullptr && last->copy.to == nullptr && last->buffer == buffer &&
+        offset == last->offset + last->copy.row_size &&
+        place == last->place + last->copy.row_size) {
+      last->copy.row_size += size;
+    } else if (size > 0) {
+      downloads.push_back({buffer, offset, {nullptr, nullptr, size}, place});
+    }
+    return place;
   }
 };
 

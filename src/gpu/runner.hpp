@@ -1,4 +1,4 @@
-// Owns a device and its buffers, and runs recordings on it.
+// Owns a queue of a device and its buffers, and runs recordings on them.
 #pragma once
 
 #include <array>
@@ -7,52 +7,80 @@
 
 #include "base/budget.hpp"
 #include "base/profile.hpp"
-#include "base/source_reader.hpp"
 #include "gpu/recording.hpp"
 
 namespace wavelane::gpu {
 
-/// Times a device's stages, if the job is being profiled.
-class Timeline {
+/// A stage of the host's work. If the job is being profiled, the platform's profilers see it too.
+class HostStage {
  public:
-  Timeline(Device& device, Profile& profile);
-
-  void end_stage(const char* name);
-  /// Waits for the device.
-  void finish();
+  HostStage(const char* name, Device& device, Profile& profile);
+  HostStage(const HostStage&) = delete;
+  HostStage& operator=(const HostStage&) = delete;
+  ~HostStage();
 
  private:
+  const char* name_;
   Device& device_;
   Profile& profile_;
-  std::vector<const char*> stages_;
+  double start_ = 0;
 };
 
 class Runner {
  public:
-  explicit Runner(std::unique_ptr<Device> device);
+  explicit Runner(std::shared_ptr<Device> device);
 
   Device& device() const { return *device_; }
+  Queue& queue() const { return *queue_; }
 
-  /// Makes a buffer at least this large. It keeps its content only if it was.
-  uint8_t* ensure(BufferId buffer, uint64_t size);
+  /// Makes a buffer at least this large. It keeps its content, here and in `submit`, unless it has
+  /// to grow. The first recording's share of it is at the start.
+  uint8_t* reserve(BufferId buffer, uint64_t size);
 
-  /// Returns the bytes `results` of `kBands` as the commands leave them, valid until the next run.
-  std::span<const uint8_t> run(const Recording& recording, ByteRange results, int threads,
-                               Budget& budget, Profile& profile);
+  /// Uploads the recordings' input, and starts their commands, like ones in one launch, and then
+  /// their downloads. `wait` must follow, even if this throws; `budget` and `profile` are used
+  /// until then.
+  void submit(std::span<const Recording* const> recordings, int threads, Budget& budget,
+              Profile& profile);
+  void wait();
+  /// What a recording asked to `fetch`, from `wait` until the next `submit`.
+  const uint8_t* fetched(size_t recording) const;
+
+  /// Frees the buffers, which are otherwise kept, since allocating on a device is slow.
+  void release();
 
  private:
-  /// Kept from one run to the next, since allocating on a device is slow.
   struct GrowingBuffer {
     Device::Allocation data;
     uint64_t size = 0;
   };
 
-  uint8_t* grow(GrowingBuffer& buffer, Memory memory, uint64_t size);
+  /// Where one recording's share of each buffer begins.
+  struct Share {
+    std::array<uint64_t, kOwnBuffers> offsets;
+    uint64_t fetched;
+  };
 
-  std::unique_ptr<Device> device_;
-  std::array<GrowingBuffer, kBufferCount> buffers_;
-  GrowingBuffer staging_;
-  Launch launch_{};
+  void grow(GrowingBuffer& buffer, Space space, uint64_t size);
+  uint8_t* start_of(size_t recording, int buffer) const;
+  void lay_out(std::span<const Recording* const> recordings, Budget& budget);
+  void gather(std::span<const Recording* const> recordings, int threads);
+  void launch(std::span<const Recording* const> recordings);
+  void download(std::span<const Recording* const> recordings);
+  void end_stage(const char* name, const DeviceWork& work);
+
+  std::shared_ptr<Device> device_;
+  Device::Allocation tables_;
+  std::array<GrowingBuffer, kOwnBuffers> buffers_;
+  GrowingBuffer staging_;  ///< Holds the input, and later what is fetched.
+  std::unique_ptr<Queue> queue_;
+
+  std::vector<Share> shares_;
+  uint64_t input_size_ = 0;
+  Charge charge_;
+  Profile* profile_ = nullptr;
+  double start_ = 0;  ///< The host's time at the first timestamp.
+  std::vector<std::pair<const char*, DeviceWork>> stages_;
 };
 
 }  // namespace wavelane::gpu

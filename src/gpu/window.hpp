@@ -1,4 +1,4 @@
-// A GPU window: whole tiles, turned into the recording that decodes them.
+// A GPU window: whole tiles of any images, turned by one thread into a recording that decodes them.
 #pragma once
 
 #include <map>
@@ -10,41 +10,67 @@
 
 namespace wavelane::gpu {
 
-class Window {
+/// A job of a batch, from its first window to its last.
+class Task {
  public:
-  Window(const Output& output, Budget& budget)
-      : output_(output), charge_(budget), blocks_(recording_, charge_) {}
+  Task(DecodeBatch& batch, size_t job_index, const Device& device, Extent& extent)
+      : index(job_index), job(batch.open(job_index)), output(job, batch, device, extent) {}
 
-  void add_tile(std::shared_ptr<TilePlan> tile);
-  /// After the last tile of the job.
-  void add_rendering();
-  /// About how much device memory it takes so far.
-  uint64_t size() const {
-    return recording_.input.size() + recording_.bands.size() + recording_.work.size();
-  }
+  /// Whether `take_tile` has one. A tile that cannot be decoded sets `error`, and ends the task.
+  bool has_tile();
+  std::shared_ptr<TilePlan> take_tile() { return std::move(next_); }
 
-  /// Finishes the recording. Returns the blocks' damage flags in `kBands`.
-  ByteRange seal(uint32_t group_capacity);
-  const Recording& recording() const { return recording_; }
-  void report_damage(std::span<const uint8_t> flags, TileLoader& loader) const;
+  size_t index;
+  DecodeJob job;
+  Output output;
+  std::exception_ptr error;
 
  private:
-  Surface add_component(const TilePlan& tile, uint32_t component, const Rect& window);
+  std::shared_ptr<TilePlan> next_;
+};
+
+class Window {
+ public:
+  explicit Window(Budget& budget) : charge_(budget), blocks_(recording_, charge_) {}
+
+  /// Adds at least one of the task's tiles, and more while their work takes under `most_bytes`.
+  /// Returns whether that was all. If this throws, the window cannot be run.
+  bool add(Task& task, uint64_t most_bytes = UINT64_MAX);
+  /// Finishes the recording, for a share of the device that runs `group_capacity` groups at once.
+  void seal(uint32_t group_capacity);
+  Recording& recording() { return recording_; }
+
+  /// After the recording has run: reports damage to the tasks, and hands over finished pictures.
+  void finish(const uint8_t* fetched, int threads);
+
+ private:
+  struct Entry {
+    std::shared_ptr<TilePlan> tile;
+    Task* task;
+    size_t end_block;
+  };
+
+  /// Items by the step and the kernel that take them.
+  template <class Item>
+  using Lists = std::map<std::pair<int, KernelId>, std::vector<Item>>;
+
+  void add_tile(const TilePlan& tile, const Output& output);
+  Surface add_component(const TilePlan& tile, uint32_t component, const Rect& window, bool& narrow);
   Surface add_band(const TilePlan& tile, const Resolution& resolution, uint32_t band,
                    const Rect& needed, uint64_t& bound);
-  void record_pixels(const char* stage, std::vector<PixelItem>& items);
+  Surface add_surface(const Rect& area, BufferId buffer, Storage storage);
+  template <class Item>
+  void append(std::vector<Item>& list, const Item& item);
 
-  const Output& output_;
   Charge charge_;
   Recording recording_;
   BlockList blocks_;
-  std::vector<std::shared_ptr<TilePlan>> tiles_;
-  std::vector<std::pair<const TilePlan*, const Block*>> origins_;  ///< Of each block.
-  /// By level, counted up to 0 for the top, and by kernel.
-  std::map<std::pair<int, KernelId>, std::vector<LevelItem>> levels_;
-  std::vector<PixelItem> pixels_;
-  std::vector<PixelItem> rendering_;
+  std::vector<Entry> tiles_;
+  std::vector<Task*> ended_;
+  Lists<LevelItem> levels_;
+  Lists<PixelItem> pixels_;
   std::vector<int64_t> palettes_;
+  uint64_t flags_ = 0;  ///< Where the blocks' damage flags are fetched to.
 };
 
 }  // namespace wavelane::gpu

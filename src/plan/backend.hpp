@@ -8,6 +8,7 @@
 
 namespace wavelane {
 
+class DecodeBatch;
 struct EncodeJob;
 struct RecodeJob;
 struct Survey;
@@ -32,6 +33,12 @@ class Backend {
   virtual std::string describe() const = 0;
   /// Takes the job's tiles, in windows of its own choosing, and fills all of its output.
   virtual void decode(const DecodeJob& job) = 0;
+  /// Starts every job of the batch. By the end of `wait` it has closed them all; those that are
+  /// over a limit or out of memory, by the end of this.
+  virtual void submit(DecodeBatch& batch);
+  virtual void wait() {}
+  /// Memory for a batch's output. It may outlive the back end.
+  virtual std::shared_ptr<uint8_t> allocate_on_device(uint64_t size);
 
   /// Transforms, quantises and codes every block of the job's image, replacing what it held. A
   /// sample outside its component's range is an error.

@@ -33,7 +33,14 @@ TileLoader::TileLoader(const Codestream& codestream, const Plan& plan, bool part
       tiles_(plan.tiles(codestream.size())),
       work_(work_allowed(codestream, plan)) {}
 
+void TileLoader::keep_all() {
+  std::vector<std::shared_ptr<TilePlan>> all;
+  while (auto tile = next()) all.push_back(std::move(tile));
+  kept_ = std::move(all);
+}
+
 std::shared_ptr<TilePlan> TileLoader::next(PacketLog* log) {
+  if (replayed_ < kept_.size()) return kept_[replayed_++];
   while (taken_ < tiles_.area()) {
     const auto across = uint64_t(tiles_.width());
     const auto index = uint32_t(codestream_.size().tiles().index_of(

@@ -20,6 +20,10 @@ class TileLoader {
   /// Its packets go to `log`, if one is given.
   std::shared_ptr<TilePlan> next(PacketLog* log = nullptr);
 
+  /// Loads all tiles now, and keeps them for `next` to hand out again after each `rewind`.
+  void keep_all();
+  void rewind() { replayed_ = 0; }
+
   /// Throws, or with `partial` notes the tile. Thread-safe.
   void report_damaged_block(const TilePlan& tile, const Block& block);
 
@@ -42,6 +46,8 @@ class TileLoader {
   Warnings& warnings_;
   Rect tiles_;
   uint64_t taken_ = 0;
+  std::vector<std::shared_ptr<TilePlan>> kept_;
+  size_t replayed_ = 0;
   WorkLimit work_;
   std::mutex mutex_;
   std::set<uint32_t> incomplete_;

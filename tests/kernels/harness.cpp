@@ -96,8 +96,7 @@ std::vector<Coefficients> decode_on_cpu(std::span<const TestBlock> blocks, Route
   return results;
 }
 
-// The device's buffer starts as zeros, so those are the guard: a column each side, and a row each
-// end.
+// Each block has a guard: a column or more each side, and a row each end.
 std::vector<Coefficients> decode_on_gpu(std::span<const TestBlock> blocks, gpu::Runner& runner,
                                         uint32_t group_capacity) {
   const Table table(blocks);
@@ -105,35 +104,46 @@ std::vector<Coefficients> decode_on_gpu(std::span<const TestBlock> blocks, gpu::
   Charge charge(budget);
   Profile profile(false);
   gpu::Recording recording;
+  gpu::Extent& bands = recording.extents[gpu::kBands];
   gpu::BlockList list(recording, charge);
   std::vector<gpu::BlockItem> items;
   for (size_t i = 0; i < blocks.size(); ++i) {
     const BlockCode& code = blocks[i].code;
     const bool wide = stored_bits(code) > 31;
-    const uint32_t stride = code.width + 2;
+    // Every second block has aligned rows, which are stored in another way.
+    const uint32_t margin = i % 2 == 0 ? 8 : 1;
+    const uint32_t stride = round_up<uint32_t>(code.width, margin) + 2 * margin;
     const uint64_t size = wide ? 8 : 4;
     items.push_back({code, wide, stride,
-                     recording.bands.add(size * stride * (code.height + 2)) + size * (stride + 1)});
+                     bands.add(size * stride * (code.height + 2)) + size * (stride + margin)});
     list.add(items.back(), table.table, table.table.blocks[i]);
   }
-  const ByteRange flags = list.seal(group_capacity);
-  const auto bands = runner.run(recording, {0, flags.end}, 1, budget, profile);
+  const uint64_t size = bands.size();
+  const uint64_t flags = list.seal(group_capacity);
+  const uint64_t samples_at = recording.fetch(gpu::kBands, 0, size);
+  const std::vector<uint8_t> guards(size, kGuard);
+  runner.queue().copy({runner.reserve(gpu::kBands, bands.size()), guards.data(), size});
+  runner.submit(std::array<const gpu::Recording*, 1>{&recording}, 1, budget, profile);
+  runner.wait();
+  const uint8_t* fetched = runner.fetched(0);
 
-  std::vector<uint8_t> rest(bands.begin(), bands.begin() + ptrdiff_t(flags.begin));
+  std::vector<uint8_t> rest(fetched + samples_at, fetched + samples_at + size);
   std::vector<Coefficients> results(blocks.size());
   for (size_t i = 0; i < blocks.size(); ++i) {
     const gpu::BlockItem& item = items[i];
-    if (bands[flags.begin + i] != 0) continue;
     const auto take = [&](auto* samples) {
       results[i] = rows_of(item.code, samples, item.stride);
       for (size_t y = 0; y < item.code.height; ++y)
-        std::fill_n(samples + y * item.stride, item.code.width, 0);
+        std::memset(samples + y * item.stride, kGuard, item.code.width * sizeof *samples);
     };
     item.wide ? take(reinterpret_cast<int64_t*>(&rest[item.samples]))
               : take(reinterpret_cast<int32_t*>(&rest[item.samples]));
+    if (fetched[flags + i] == 0) continue;
+    EXPECT_EQ(results[i], std::vector<int64_t>(item.code.width * item.code.height))
+        << "a damaged block is not zero";
+    results[i].reset();
   }
-  EXPECT_EQ(size_t(std::count(rest.begin(), rest.end(), 0)), rest.size())
-      << "a guard or a damaged block is not zero";
+  EXPECT_EQ(size_t(std::count(rest.begin(), rest.end(), kGuard)), rest.size());
   return results;
 }
 

@@ -4,7 +4,7 @@ target_link_libraries(wavelane_stream_support
   PUBLIC wavelane_test_targets wavelane_writer GTest::gtest)
 
 add_executable(wavelane_stream_tests
-  box_test.cpp buffer_test.cpp color_test.cpp damage_test.cpp exact_test.cpp marker_test.cpp
+  batch_test.cpp box_test.cpp buffer_test.cpp color_test.cpp damage_test.cpp exact_test.cpp marker_test.cpp
   recode_test.cpp refusal_test.cpp request_test.cpp target_test.cpp)
 target_link_libraries(wavelane_stream_tests PRIVATE wavelane_stream_support GTest::gtest_main)
 add_test(NAME streams COMMAND wavelane_stream_tests)

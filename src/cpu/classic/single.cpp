@@ -13,7 +13,7 @@ void decode_classic_single(const BlockJob& job, Scratch& scratch) {
   WordLayout layout{};
   layout.add(code);
   uint32_t contexts[kContextCount];
-  WordDecoder<1> decoder(&kTables, layout, code, scratch.take<uint32_t>(layout.state_words()),
+  WordDecoder<1> decoder(&kTables, layout, 0, code, scratch.take<uint32_t>(layout.state_words()),
                          contexts);
   BlockSamples& out = *job.out;
   out.damaged = !decoder.decode(reinterpret_cast<const uint32_t*>(segments),

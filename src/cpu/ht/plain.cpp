@@ -21,7 +21,7 @@ class HtDecoder {
     }
     const std::vector<uint8_t> refinement = job_.segment(kHtRefinement);
     if (code_.passes >= 2) propagate(ForwardReader({view(refinement), 0}));
-    if (code_.passes >= 3) refine(BackwardReader({view(refinement), 0}));
+    if (code_.passes >= 3) refine(BackwardReader({view(refinement)}));
     block_.store(*job_.out);
   }
 
@@ -70,10 +70,10 @@ class HtDecoder {
     QuadDecoder quads({prefix.data + prefix.size, suffix}, kVlcLookup.data());
 
     const int across = (code_.width + 1) / 2;
-
-    std::vector<uint16_t> row(across);
+    std::vector<uint16_t> row(across + 1);
+    QuadDecoder::Line line = {};
     for (int y = 0; y < code_.height; y += 2) {
-      quads.decode_row(row.data(), across);
+      quads.decode_row(row.data(), across, line);
       for (int q = 0; q < across; ++q) {
         if (!decode_quad(magsgn, row[q], 2 * q, y)) return false;
       }

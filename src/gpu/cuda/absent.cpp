@@ -4,7 +4,7 @@
 
 namespace wavelane::gpu {
 
-std::unique_ptr<Device> make_cuda_device() {
+std::unique_ptr<Device> make_cuda_device(int /*index*/) {
   fail(ErrorKind::device, "this build has no cuda device: it was made without the CUDA toolkit");
 }
 

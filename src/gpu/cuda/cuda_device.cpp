@@ -1,9 +1,13 @@
-// The CUDA device: one stream, on the GPU that is current in the thread that first uses it.
+// The CUDA device. Each queue is a stream.
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "base/fail.hpp"
+#include "base/rect.hpp"
 #include "gpu/cuda/kernels.hpp"
 #include "gpu/kernels/dialect.hpp"
 #include "gpu/platforms.hpp"
@@ -36,40 +40,23 @@ class Current {
   int previous_ = 0;
 };
 
-class CudaDevice final : public Device {
+using Event = std::shared_ptr<CUevent_st>;
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "make an event");
+  return {event, cudaEventDestroy};
+}
+
+class CudaQueue final : public Queue {
  public:
-  CudaDevice() {
-    int count = 0;
-    check(cudaGetDeviceCount(&count), "be opened; is there an NVIDIA GPU with a driver?");
-    check(cudaGetDevice(&gpu_), "be opened");
-    check(cudaGetDeviceProperties(&properties_, gpu_), "be opened");
+  /// `gpu` is current.
+  explicit CudaQueue(int gpu) : gpu_(gpu) {
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
   }
-  CudaDevice(const CudaDevice&) = delete;
-  CudaDevice& operator=(const CudaDevice&) = delete;
-  ~CudaDevice() override {
-    for (cudaEvent_t event : events_) cudaEventDestroy(event);
-    cudaStreamDestroy(stream_);
-  }
-
-  std::string platform() const override { return "cuda"; }
-  std::string model() const override { return properties_.name; }
-  uint32_t group_capacity() const override {
-    return uint32_t(properties_.multiProcessorCount * properties_.maxBlocksPerMultiProcessor);
-  }
-
-  Allocation allocate(Memory memory, size_t size) override {
-    const Current current(gpu_);
-    void* data = nullptr;
-    check(memory == Memory::device ? cudaMalloc(&data, size) : cudaMallocHost(&data, size),
-          "allocate memory");
-    return {static_cast<uint8_t*>(data), memory == Memory::device ? cudaFree : cudaFreeHost};
-  }
-
-  void clear(void* data, size_t size) override {
-    const Current current(gpu_);
-    check(cudaMemsetAsync(data, 0, size, stream_), "clear memory");
-  }
+  CudaQueue(const CudaQueue&) = delete;
+  CudaQueue& operator=(const CudaQueue&) = delete;
+  ~CudaQueue() override { cudaStreamDestroy(stream_); }
 
   void copy(const Copy& copy) override {
     const Current current(gpu_);
@@ -82,42 +69,128 @@ class CudaDevice final : public Device {
           "copy");
   }
 
-  void launch(KernelId kernel, uint32_t groups, const Launch& launch) override {
+  void launch(KernelId kernel, const Grid& grid) override {
     const Current current(gpu_);
-    Launch argument = launch;
-    void* arguments[] = {&argument};
-    check(cudaLaunchKernel(cuda_kernel(kernel), groups, kGroupSize, arguments, 0, stream_),
+    int64_t blocks = 0;
+    for (const Launch& launch : std::span(grid.launches, grid.count))
+      blocks = std::max(blocks, ceil_div(launch.groups, kGroupsInBlock) * grid.count);
+    if (blocks > INT32_MAX) fail(ErrorKind::limit, "the work is over the limit of one GPU launch");
+    void* arguments[] = {const_cast<Grid*>(&grid)};
+    check(cudaLaunchKernel(cuda_kernel(kernel), uint32_t(blocks), kGroupsInBlock * kGroupSize,
+                           arguments, 0, stream_),
           "start a kernel");
   }
 
+  void follow(void* stream) override { order(static_cast<cudaStream_t>(stream), stream_); }
+  void precede(void* stream) override { order(stream_, static_cast<cudaStream_t>(stream)); }
+
   void timestamp(size_t slot) override {
     const Current current(gpu_);
-    while (events_.size() <= slot) {
-      cudaEvent_t event = nullptr;
-      check(cudaEventCreate(&event), "make an event");
-      events_.push_back(event);
-    }
-    check(cudaEventRecord(events_[slot], stream_), "record an event");
+    while (times_.size() <= slot) times_.push_back(make_event(cudaEventDefault));
+    check(cudaEventRecord(times_[slot].get(), stream_), "record an event");
   }
 
   void wait() override { check(cudaStreamSynchronize(stream_), "finish its work"); }
 
   double seconds_between(size_t first_slot, size_t second_slot) override {
     float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, events_[first_slot], events_[second_slot]),
+    check(cudaEventElapsedTime(&milliseconds, times_[first_slot].get(), times_[second_slot].get()),
           "read a time");
     return milliseconds / 1e3;
   }
 
  private:
-  int gpu_ = 0;
-  cudaDeviceProp properties_{};
+  // A wait is for the event as it stands at the call, so one event serves every time.
+  void order(cudaStream_t first, cudaStream_t second) {
+    const Current current(gpu_);
+    check(cudaEventRecord(fence_.get(), first), "use the caller's stream");
+    check(cudaStreamWaitEvent(second, fence_.get(), 0), "use the caller's stream");
+  }
+
+  int gpu_;
+  Event fence_ = make_event(cudaEventDisableTiming);
   cudaStream_t stream_ = nullptr;
-  std::vector<cudaEvent_t> events_;
+  std::vector<Event> times_;
+};
+
+void check_presence(int gpu) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    fail(ErrorKind::device, "there is no cuda device: no NVIDIA driver is installed");
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    fail(ErrorKind::device, "there is no cuda device: the NVIDIA driver is for CUDA ",
+         driver / 1000, ", and this build needs CUDA ", CUDART_VERSION / 1000);
+  }
+  if (status == cudaErrorNoDevice)
+    fail(ErrorKind::device, "there is no cuda device: the NVIDIA driver finds no GPU");
+  check(status, "be opened");
+  if (gpu < 0 || gpu >= count)
+    fail(ErrorKind::device, "there is no cuda device ", gpu, ": the last is ", count - 1);
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int gpu) : gpu_(gpu) {
+    check_presence(gpu);
+    check(cudaGetDeviceProperties(&properties_, gpu), "be opened");
+  }
+
+  std::string platform() const override { return "cuda"; }
+  std::string model() const override { return properties_.name; }
+  uint32_t group_capacity() const override {
+    // Registers allow the block kernels about half of the threads that a multiprocessor can hold.
+    return uint32_t(properties_.multiProcessorCount * properties_.maxThreadsPerMultiProcessor /
+                    (2 * kGroupSize));
+  }
+  uint64_t memory_size() const override { return properties_.totalGlobalMem; }
+
+  Allocation allocate(Space space, size_t size) override {
+    const Current current(gpu_);
+    const bool pinned = space == Space::pinned;
+    void* data = nullptr;
+    const cudaError_t status = pinned ? cudaMallocHost(&data, size) : cudaMalloc(&data, size);
+    size_t free = 0;
+    size_t total = 0;
+    if (status == cudaErrorMemoryAllocation && !pinned &&
+        cudaMemGetInfo(&free, &total) == cudaSuccess) {
+      cudaGetLastError();
+      fail(ErrorKind::memory, "the cuda device has too little memory: ", size,
+           " more bytes are needed, and ", free, " of its ", total, " are free");
+    }
+    check(status, pinned ? "pin host memory" : "allocate memory");
+    return {static_cast<uint8_t*>(data), pinned ? cudaFreeHost : cudaFree};
+  }
+
+  Space space_of(const void* address) const override {
+    const Current current(gpu_);
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "look an address up");
+    switch (attributes.type) {
+      case cudaMemoryTypeDevice:
+        return attributes.device == gpu_ ? Space::device : Space::other_device;
+      case cudaMemoryTypeManaged: return Space::shared;
+      case cudaMemoryTypeHost: return Space::pinned;
+      default: return Space::pageable;
+    }
+  }
+
+  std::unique_ptr<Queue> make_queue() override {
+    const Current current(gpu_);
+    return std::make_unique<CudaQueue>(gpu_);
+  }
+
+  void begin_range(const char* name) override { nvtxRangePushA(name); }
+  void end_range() override { nvtxRangePop(); }
+
+ private:
+  int gpu_;
+  cudaDeviceProp properties_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cuda_device() { return std::make_unique<CudaDevice>(); }
+std::unique_ptr<Device> make_cuda_device(int index) { return std::make_unique<CudaDevice>(index); }
 
 }  // namespace wavelane::gpu

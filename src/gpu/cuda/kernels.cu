@@ -1,4 +1,4 @@
-// Wraps each kernel in a CUDA entry point. A group is one warp, and a block of its own.
+// Wraps each kernel in a CUDA entry point. A group is one warp.
 #include <array>
 
 #include "gpu/cuda/kernels.hpp"
@@ -7,10 +7,32 @@
 namespace wavelane::gpu {
 namespace {
 
+constexpr int kBlockSize = kGroupsInBlock * kGroupSize;
+
 template <class Kernel>
-__global__ void __launch_bounds__(kGroupSize) entry(const __grid_constant__ Launch launch) {
-  __shared__ typename Kernel::Shared shared;
-  Kernel::run(launch, {blockIdx.x, int(threadIdx.x)}, shared);
+__global__ void __launch_bounds__(kBlockSize) entry(const __grid_constant__ Grid grid) {
+  __shared__ typename Kernel::Shared shared[kGroupsInBlock];
+  const Launch& launch = grid.launches[blockIdx.x % grid.count];
+  const uint32_t first_group = blockIdx.x / grid.count * kGroupsInBlock;
+  if (first_group >= launch.groups) return;
+  // The shuffle shows the compiler that the lanes of a warp agree on this.
+  const uint32_t warp = __shfl_sync(kAllLanes, threadIdx.x / kGroupSize, 0);
+  const Thread thread{first_group + warp, int(threadIdx.x % kGroupSize)};
+
+  if constexpr (HasLookup<Kernel>) {
+    using Lookup = typename Kernel::Lookup;
+    constexpr uint32_t kWords = sizeof(Lookup) / 4;
+    __shared__ uint32_t words[kWords];
+    const Lookup* source = nullptr;
+    grid.tables->find(source);
+    for (uint32_t i = threadIdx.x; i < kWords; i += kBlockSize)
+      words[i] = reinterpret_cast<const uint32_t*>(source)[i];
+    __syncthreads();
+    if (thread.group < launch.groups)
+      Kernel::run(launch, thread, shared[warp], *reinterpret_cast<const Lookup*>(words));
+  } else {
+    if (thread.group < launch.groups) Kernel::run(launch, thread, shared[warp]);
+  }
 }
 
 template <class... Kernels>

@@ -5,7 +5,10 @@
 
 namespace wavelane::gpu {
 
-/// A kernel's entry point, for cudaLaunchKernel. It takes one `Launch`.
+/// Groups share a block, so that they share its lookup tables and more of them fit on the device.
+constexpr int kGroupsInBlock = 4;
+
+/// A kernel's entry point, for cudaLaunchKernel. It takes one `Grid`.
 const void* cuda_kernel(KernelId kernel);
 
 }  // namespace wavelane::gpu

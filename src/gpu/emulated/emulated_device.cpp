@@ -10,6 +10,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <map>
+#include <mutex>
+#include <new>
+#include <span>
 #include <vector>
 
 #include "base/profile.hpp"
@@ -65,41 +69,47 @@ class FiberGroup {
   uint64_t values_[2][kGroupSize] = {};
 };
 
-class EmulatedDevice final : public Device {
+/// Commands run as late as they may, so that the host fails if it does not wait for them.
+class EmulatedQueue final : public Queue {
  public:
-  std::string platform() const override { return "emulated"; }
-  std::string model() const override { return "the GPU kernels on the CPU"; }
-  uint32_t group_capacity() const override { return 4; }  // Small, so that blocks share groups.
-
-  Allocation allocate(Memory /*memory*/, size_t size) override {
-    Allocation data(new uint8_t[size], std::default_delete<uint8_t[]>());
-    std::memset(data.get(), kJunk, size);
-    return data;
-  }
-
-  void clear(void* data, size_t size) override { std::memset(data, 0, size); }
-
   void copy(const Copy& copy) override {
-    for (size_t row = 0; row < copy.rows; ++row) {
-      std::memcpy(static_cast<char*>(copy.to) + row * copy.to_stride,
-                  static_cast<const char*>(copy.from) + row * copy.from_stride, copy.row_size);
-    }
+    commands_.emplace_back([copy] {
+      for (size_t row = 0; row < copy.rows; ++row) {
+        std::memcpy(static_cast<char*>(copy.to) + row * copy.to_stride,
+                    static_cast<const char*>(copy.from) + row * copy.from_stride, copy.row_size);
+      }
+    });
   }
 
-  void launch(KernelId kernel, uint32_t groups, const Launch& launch) override {
-    std::apply(
+  void launch(KernelId kernel, const Grid& grid) override {
+    const auto run_kernel = std::apply(
         [&]<class... Kernels>(Kernels...) {
-          (this->*std::array{&EmulatedDevice::run<Kernels>...}[size_t(kernel)])(groups, launch);
+          return std::array{&EmulatedQueue::run<Kernels>...}[size_t(kernel)];
         },
         AllKernels());
+    commands_.emplace_back([this, run_kernel, grid] {
+      for (const Launch& launch : std::span(grid.launches, grid.count))
+        (this->*run_kernel)(launch, *grid.tables);
+    });
+  }
+
+  void follow(void* stream) override {
+    if (stream != nullptr) static_cast<EmulatedStream*>(stream)->synchronize();
+  }
+
+  void precede(void* stream) override {
+    if (stream != nullptr)
+      static_cast<EmulatedStream*>(stream)->commands.emplace_back([this] { wait(); });
   }
 
   void timestamp(size_t slot) override {
     times_.resize(std::max(times_.size(), slot + 1));
-    times_[slot] = watch_.seconds();
+    commands_.emplace_back([this, slot] { times_[slot] = Stopwatch::now(); });
   }
 
-  void wait() override {}
+  void wait() override {
+    for (const auto& command : std::exchange(commands_, {})) command();
+  }
 
   double seconds_between(size_t first_slot, size_t second_slot) override {
     return times_[second_slot] - times_[first_slot];
@@ -107,11 +117,19 @@ class EmulatedDevice final : public Device {
 
  private:
   template <class Kernel>
-  void run(uint32_t groups, const Launch& launch) {
-    for (uint32_t group = 0; group < groups; ++group) {
+  void run(const Launch& launch, const Tables& tables) {
+    for (uint32_t group = 0; group < launch.groups; ++group) {
       typename Kernel::Shared shared;
       std::memset(&shared, kJunk, sizeof shared);
-      const auto body = [&](int lane) { Kernel::run(launch, {group, lane}, shared); };
+      const auto body = [&](int lane) {
+        if constexpr (HasLookup<Kernel>) {
+          const typename Kernel::Lookup* lookup = nullptr;
+          tables.find(lookup);
+          Kernel::run(launch, {group, lane}, shared, *lookup);
+        } else {
+          Kernel::run(launch, {group, lane}, shared);
+        }
+      };
       if constexpr (Kernel::kLanesCommunicate) {
         fibers_.run(body);
       } else {
@@ -120,9 +138,50 @@ class EmulatedDevice final : public Device {
     }
   }
 
+  std::vector<std::function<void()>> commands_;
   FiberGroup fibers_;
-  Stopwatch watch_;
   std::vector<double> times_;
+};
+
+class EmulatedDevice final : public Device {
+ public:
+  std::string platform() const override { return "emulated"; }
+  std::string model() const override { return "the GPU kernels on the CPU"; }
+  uint32_t group_capacity() const override { return 4; }  // Small, so that blocks share groups.
+  uint64_t memory_size() const override { return uint64_t{1} << 40; }
+
+  Allocation allocate(Space space, size_t size) override {
+    constexpr std::align_val_t kAligned{256};
+    Allocation data(static_cast<uint8_t*>(::operator new(size, kAligned)),
+                    [map = map_](uint8_t* start) {
+                      const std::lock_guard lock(map->mutex);
+                      map->ranges.erase(start);
+                      ::operator delete(start, kAligned);
+                    });
+    std::memset(data.get(), kJunk, size);
+    const std::lock_guard lock(map_->mutex);
+    map_->ranges[data.get()] = {data.get() + size, space};
+    return data;
+  }
+
+  Space space_of(const void* address) const override {
+    const std::lock_guard lock(map_->mutex);
+    const auto range = map_->ranges.lower_bound(address);
+    return range != map_->ranges.end() && std::less()(address, range->second.first)
+               ? range->second.second
+               : Space::pageable;
+  }
+
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<EmulatedQueue>(); }
+
+ private:
+  struct MemoryMap {
+    std::mutex mutex;
+    /// The end and the space of each allocation, by its start, from the highest down.
+    std::map<const void*, std::pair<const void*, Space>, std::greater<>> ranges;
+  };
+
+  std::shared_ptr<MemoryMap> map_ = std::make_shared<MemoryMap>();
 };
 
 }  // namespace

@@ -3,45 +3,21 @@
 
 #include "coding/classic_words.hpp"
 #include "coding/ht_quads.hpp"
+#include "gpu/kernels/launch.hpp"
 
 namespace wavelane::gpu {
 
-enum BufferId : uint8_t {
-  kTables,  ///< A `Tables`.
-  kInput,   ///< Items, and the blocks' bytes.
-  kBands,   ///< Coefficients and damage flags, cleared before each window.
-  kWork,    ///< Scratch, and the output of each wavelet level.
-  kOutput,  ///< The picture, and any component planes that it is rendered from.
-  kBufferCount,
+struct VlcTable {
+  uint16_t entries[2 * kVlcLookupSize];
 };
 
-/// The argument of every kernel.
-struct Launch {
-  WL_DEVICE uint8_t* buffers[kBufferCount];
-  uint64_t items;  ///< In `kInput`.
-  uint32_t count;
-
-  template <class T>
-  WL_FN WL_DEVICE T* at(int buffer, uint64_t offset) const {
-    return reinterpret_cast<WL_DEVICE T*>(buffers[buffer] + offset);
-  }
-
-  /// For items that each take several groups, from their `first_group` on.
-  template <class Item>
-  WL_FN WL_DEVICE const Item& item_of_group(uint32_t group) const {
-    WL_DEVICE const Item* list = at<const Item>(kInput, items);
-    uint32_t low = 0;
-    for (uint32_t high = count; high - low > 1;) {
-      const uint32_t middle = (low + high) / 2;
-      (list[middle].first_group <= group ? low : high) = middle;
-    }
-    return list[low];
-  }
-};
-
+/// The kernels' constants. Each part starts on a word, and fills whole words.
 struct Tables {
   ClassicTables classic;
-  uint16_t vlc[2 * kVlcLookupSize];
+  VlcTable vlc;
+
+  WL_FN void find(WL_DEVICE const ClassicTables*& part) const { part = &classic; }
+  WL_FN void find(WL_DEVICE const VlcTable*& part) const { part = &vlc; }
 };
 
 struct BlockItem {
@@ -52,10 +28,15 @@ struct BlockItem {
   uint64_t damaged;  ///< its flag.
   /// In `kInput`. As `BlockTable::pack_segments` writes them.
   uint64_t segments;
-  /// In `kWork`: room for its bytes with no stuffing, and five words.
-  uint64_t stream;
-  uint64_t quads;  ///< In `kWork`, for HT: its quads, and then the refiner's scratch.
+  /// In `kWork`. Classic: its bytes with no stuffing. HT: its quads, then the refiner's scratch.
+  uint64_t scratch;
 };
+
+/// Quads from one row of an HT block to the next. They are stored in pairs.
+WL_FN constexpr int quad_stride(BlockCode code) { return (code.width + 3) / 4 * 2; }
+WL_FN constexpr int quad_count(BlockCode code) {
+  return quad_stride(code) * ((code.height + 1) / 2);
+}
 
 /// The blocks of one group, a block to a lane.
 struct BlockGroup {
@@ -65,6 +46,10 @@ struct BlockGroup {
 };
 
 enum Storage : uint8_t { kInt8, kInt16, kInt32, kInt64, kFloat };
+
+WL_FN constexpr uint32_t sample_size(Storage storage) {
+  return storage == kFloat ? 4 : 1U << storage;
+}
 
 struct Box {
   uint32_t x0;
@@ -76,9 +61,9 @@ struct Box {
 /// Samples on the device, as 32 or 64-bit integers or floats. They are zero outside `box`.
 struct Surface {
   uint64_t offset;  ///< Of the sample at the corner of `box`.
+  uint64_t stride;  ///< In samples.
   Box box;
-  uint32_t stride;  ///< In samples.
-  float scale;      ///< Applied when they are read as floats.
+  float scale;  ///< Applied when they are read as floats.
   BufferId buffer;
   Storage storage;
 };
@@ -86,14 +71,29 @@ struct Surface {
 /// One level of one component of one tile.
 struct LevelItem {
   Surface bands[4];
-  Surface out;
+  Surface out;  ///< Its rows have room for whole, aligned runs of `kLaneColumns`.
   Box resolution;
   uint32_t first_group;
   uint32_t groups_across;
 };
 
-/// A group of the wavelet kernel makes this many pairs of rows.
+/// A lane of the wavelet kernel makes this many columns. All but two lanes of a group make some,
+constexpr int kLaneColumns = 4;
+constexpr int kLevelGroupLanes = 30;
+/// for this many pairs of rows.
 constexpr int kLevelGroupPairs = 16;
+
+/// Where the samples of a channel go.
+struct Destination {
+  uint64_t offset;  ///< Of the sample at the corner of the item's box.
+  int64_t row_stride;
+  int64_t sample_stride;
+  float scale;  ///< A float is multiplied by this, and then has
+  float bias;   ///< this added.
+  BufferId buffer;
+  Storage storage;
+  bool exists;
+};
 
 struct ChannelItem {
   Surface source;
@@ -105,11 +105,7 @@ struct ChannelItem {
   uint32_t palette_size;
   int64_t center;  ///< Taken from each value that is read.
 
-  bool has_output;
-  Storage storage;
-  uint64_t output;  ///< In `kOutput`: the sample at the corner of the item's box.
-  uint64_t row_stride;
-  uint32_t sample_stride;
+  Destination out;
   int64_t lowest;
   int64_t highest;
   int64_t offset;
@@ -127,6 +123,6 @@ struct PixelItem {
 };
 
 /// A group of the pixel kernel stores this many rows of 32 pixels.
-constexpr int kPixelGroupRows = 16;
+constexpr int kPixelGroupRows = 32;
 
 }  // namespace wavelane::gpu
