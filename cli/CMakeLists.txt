@@ -54,6 +54,9 @@ add_executable(wavelane_cli
   option_values.cpp
   profile.cpp
   unicode.cpp)
+# These take long to optimise, for the templates of CLI11 and JSON, and no time to run.
+set_property(SOURCE arguments.cpp coding_options.cpp json.cpp option_values.cpp
+  PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_target_properties(wavelane_cli PROPERTIES OUTPUT_NAME wavelane)
 target_link_libraries(wavelane_cli
   PRIVATE wavelane_pictures wavelane::static CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -6,11 +6,14 @@ pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
 
 add_subdirectory(writer)
 
+# Test code takes longer to optimise than to run.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 # Reaches inside the library, to run a decode on each back end and instruction set.
 add_library(wavelane_test_targets STATIC
   support/targets.cpp ${PROJECT_SOURCE_DIR}/src/gpu/emulated/emulated_device.cpp)
 target_include_directories(wavelane_test_targets PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off)
+target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off $<$<CONFIG:Release>:-O2>)
 target_link_libraries(wavelane_test_targets PUBLIC wavelane::static)
 
 add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/classic_encoder_test.cpp
