@@ -4,13 +4,11 @@
 #include <cmath>
 #include <sstream>
 
-#include "api/encode_request.hpp"
 #include "api/planes.hpp"
 #include "api/verify.hpp"
 #include "base/thread_pool.hpp"
 #include "container/box_writer.hpp"
 #include "packets/stream_writer.hpp"
-#include "plan/rate_control.hpp"
 
 namespace wavelane {
 namespace {
@@ -67,42 +65,53 @@ void check_targets(const Shape& shape, const EncodePlan& plan, Unit unit,
 
 }  // namespace
 
-EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
-                        Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
-  const Stopwatch watch;
-  EncodeRequest request = make_encode_request(shape, options);
-  const EncodePlan& plan = request.plan;
+Encoding::Encoding(const Shape& shape, const ImageView& in, const EncodeOptions& options,
+                   int threads, BufferPool& pool, Budget& budget, Profile& profile)
+    : shape_(shape),
+      options_(options),
+      request_(make_encode_request(shape, options)),
+      image_(request_.plan.spec, budget) {
+  const EncodePlan& plan = request_.plan;
   check_input(shape, in);
-  const int threads = resolve_threads(options.threads);
-  Profile profile(options.profile);
+  while (image_.tiles.size() < plan.spec.size.tile_count()) image_.add_tile();
+  control_.emplace(plan, EncodeJob{image_, in, {}, plan.roi, false, threads, pool, budget, profile},
+                   [this](int layers) {
+                     return measure(prepare_stream(image_, job().threads, job().budget), layers);
+                   });
+}
 
-  CodedImage image(plan.spec, budget);
-  while (image.tiles.size() < plan.spec.size.tile_count()) image.add_tile();
-  const auto measure = [&](const PreparedStream& stream, int layers) {
-    double psnr = 0;
-    profile.time("decode and compare",
-                 [&] { psnr = measure_psnr(stream, layers, in, threads, budget); });
-    return psnr;
-  };
-  const RateResult result = code_to_targets(
-      plan, {image, in, {}, plan.roi, false, threads, pool, budget, profile}, backend,
-      [&](int layers) { return measure(prepare_stream(image, threads, budget), layers); });
-  check_targets(shape, plan, options.unit, result);
+bool Encoding::compares() const {
+  const auto has_psnr = [](const LayerTarget& target) { return target.psnr.has_value(); };
+  return options_.verify || std::ranges::any_of(request_.plan.layers, has_psnr);
+}
+
+double Encoding::measure(const PreparedStream& stream, int layers) const {
+  double psnr = 0;
+  job().profile.time("decode and compare", [&] {
+    psnr = measure_psnr(stream, layers, host_pixels_ ? *host_pixels_ : job().in, job().threads,
+                        job().budget);
+  });
+  return psnr;
+}
+
+PreparedStream Encoding::file() {
+  const RateResult& result = control_->result();
+  check_targets(shape_, request_.plan, options_.unit, result);
   PreparedStream stream;
-  profile.time("packets", [&] { stream = prepare_stream(image, threads, budget); });
+  job().profile.time("packets",
+                     [&] { stream = prepare_stream(image_, job().threads, job().budget); });
 
-  std::vector<uint8_t>& boxes = request.boxes;
+  std::vector<uint8_t>& boxes = request_.boxes;
   if (!boxes.empty())
     std::ranges::copy(codestream_box_header(stream.size), std::back_inserter(boxes));
-  EncodeReport report{.size = boxes.size() + stream.size,
-                      .exact = result.exact,
-                      .psnr = result.psnr,
-                      .warnings = request.warnings,
-                      .device_note = backend.describe()};
+  report = {.size = boxes.size() + stream.size,
+            .exact = result.exact,
+            .psnr = result.psnr,
+            .warnings = request_.warnings};
   for (const LayerOutcome& layer : result.layers)
     report.layer_sizes.push_back(boxes.size() + layer.bytes);
   report.verified = result.layers.back().psnr.has_value();
-  if (options.verify && !std::exchange(report.verified, true)) report.psnr = measure(stream, 0);
+  if (options_.verify && !std::exchange(report.verified, true)) report.psnr = measure(stream, 0);
   if (report.verified) {
     report.exact = report.psnr == HUGE_VAL;
     if (result.exact && !report.exact)
@@ -110,14 +119,22 @@ EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOpt
   }
   if (report.psnr == HUGE_VAL) report.psnr.reset();
 
-  profile.time("write", [&] {
-    out.begin(report.size);
-    out.write(boxes);
-    stream.write(out);
-  });
+  return {report.size, [this, stream](Sink& out) {
+            out.write(request_.boxes);
+            stream.write(out);
+          }};
+}
+
+EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
+                        Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
+  const Stopwatch watch;
+  Profile profile(options.profile);
+  Encoding encoding(shape, in, options, resolve_threads(options.threads), pool, budget, profile);
+  backend.encode_file(encoding, out);
   profile.add("encode", "cpu", watch.seconds(), true);
-  report.stages = profile.stages();
-  return report;
+  encoding.report.device_note = backend.describe();
+  encoding.report.stages = profile.stages();
+  return std::move(encoding.report);
 }
 
 }  // namespace wavelane

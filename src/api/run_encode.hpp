@@ -1,10 +1,40 @@
 // One encode on a given back end, from options to report.
 #pragma once
 
+#include "api/encode_request.hpp"
 #include "plan/backend.hpp"
+#include "plan/rate_control.hpp"
 #include "wavelane/encode.hpp"
 
 namespace wavelane {
+
+/// Its arguments must outlive it.
+class Encoding final : public EncodeTask {
+ public:
+  Encoding(const Shape& shape, const ImageView& in, const EncodeOptions& options, int threads,
+           BufferPool& pool, Budget& budget, Profile& profile);
+
+  Need need() const override { return control_->need(); }
+  const EncodeJob& job() const override { return control_->job(); }
+  Survey& survey() override { return control_->survey(); }
+  void advance() override { control_->advance(); }
+  PreparedStream file() override;
+  bool compares() const override;
+  void compare_with(ImageView pixels) override { host_pixels_ = std::move(pixels); }
+
+  /// After `file`. It says nothing of the device or the stages.
+  EncodeReport report;
+
+ private:
+  double measure(const PreparedStream& stream, int layers) const;
+
+  const Shape& shape_;
+  const EncodeOptions& options_;
+  EncodeRequest request_;
+  CodedImage image_;
+  std::optional<RateControl> control_;
+  std::optional<ImageView> host_pixels_;
+};
 
 EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
                         Backend& backend, BufferPool& pool, Budget& budget, Sink& out);

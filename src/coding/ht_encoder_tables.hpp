@@ -72,6 +72,21 @@ WL_FN constexpr ResidualCode residual_code(uint32_t u) {
   return {{0, 3}, {28 + (u - 33) % 4, 5}, {(u - 33) / 4, 4}};
 }
 
+struct ResidualPair {
+  ResidualCode first;
+  ResidualCode second;
+  BitField mel;  ///< A symbol for that stream, or none.
+};
+
+/// T.814 7.3.6.
+WL_FN constexpr ResidualPair residual_pair(uint32_t first, uint32_t second, bool first_row) {
+  const bool joint = first_row && first > 0 && second > 0;
+  const uint32_t large = joint && first > 2 && second > 2 ? 1 : 0;
+  ResidualPair pair{residual_code(first - 2 * large), residual_code(second - 2 * large), {large, joint ? 1 : 0}};
+  if (joint && first > 2 && large == 0) pair.second.prefix = {second - 1, 1};
+  return pair;
+}
+
 inline constexpr auto kMelSteps = [] {
   std::array<MelStep, kMelLevels> steps{};
   for (int state = 0; state <= kLastMelState; ++state) {

@@ -11,7 +11,19 @@ struct GroupMasks {
   uint16_t ones;         ///< In the plane below that of the cleanup pass.
   uint16_t negative;
   uint16_t unused;
+
+  /// The lowest bit of `magnitude` is that of the plane that the passes code.
+  WL_FN void add(int bit, uint64_t magnitude, bool is_negative) {
+    significant |= (magnitude > 1 ? 1 : 0) << bit;
+    ones |= (magnitude & 1) << bit;
+    negative |= (is_negative ? 1 : 0) << bit;
+  }
 };
+
+/// A SigProp pass with no bits changes nothing, and decoders object to an empty segment.
+WL_FN constexpr int ht_pass_count(bool has_magref, uint32_t refinement_bytes) {
+  return refinement_bytes == 0 ? 1 : has_magref ? 3 : 2;
+}
 
 /// The most groups that a block has.
 constexpr int kMostGroups = kMostQuads / 4;

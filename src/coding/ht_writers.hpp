@@ -16,9 +16,12 @@ constexpr int kMostQuads = 1024;
 
 // Bounds on a block's streams, in bytes of seven bits. A quad has at most 19 VLC bits, and at most
 // one MEL symbol of 6 bits. A sample has at most 2 SigProp bits, or else one MagRef bit.
-constexpr int kMostVlcBytes = kMostQuads * 19 / 7 + 3;
-constexpr int kMostMelBytes = kMostQuads * 6 / 7 + 3;
-constexpr int kMostRefinementBytes = 4 * kMostQuads * 2 / 7 + 3;
+WL_FN constexpr int vlc_bytes_for(int quads) { return quads * 19 / 7 + 3; }
+WL_FN constexpr int mel_bytes_for(int quads) { return quads * 6 / 7 + 3; }
+WL_FN constexpr int refinement_bytes_for(int quads) { return 4 * quads * 2 / 7 + 3; }
+constexpr int kMostVlcBytes = vlc_bytes_for(kMostQuads);
+constexpr int kMostMelBytes = mel_bytes_for(kMostQuads);
+constexpr int kMostRefinementBytes = refinement_bytes_for(kMostQuads);
 static_assert(kMostVlcBytes + kMostMelBytes <= 4079, "the suffix length always fits its field");
 
 /// Stuffs bits as `ForwardBytes` or `BackwardBytes` expects them. Bytes go to rising addresses in
@@ -88,7 +91,7 @@ struct MelStep {
 class MelEncoder {
  public:
   /// `steps` has an entry for each level.
-  WL_FN MelEncoder(WL_DEVICE uint8_t* to, WL_DEVICE const MelStep* steps)
+  WL_FN MelEncoder(WL_DEVICE uint8_t* to, WL_GROUP const MelStep* steps)
       : next_(to), steps_(steps) {}
 
   WL_FN void put_zeros(uint32_t count) { level_ += count; }
@@ -150,7 +153,7 @@ class MelEncoder {
   }
 
   WL_DEVICE uint8_t* next_;
-  WL_DEVICE const MelStep* steps_;
+  WL_GROUP const MelStep* steps_;
   uint64_t pending_ = 0;
   int count_ = 0;
   int byte_size_ = 8;

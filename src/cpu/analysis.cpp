@@ -163,7 +163,7 @@ void analyse(const EncodeJob& job, Isa isa, int threads, BlockUse use,
              const std::function<std::unique_ptr<BlockEncoder>()>& make_encoder) {
   Scheduler scheduler(job, isa, threads, use, make_encoder);
   run_on_threads(threads, [&] { scheduler.work(); });
-  if (!scheduler.in_range()) report_bad_sample(job);
+  if (!scheduler.in_range()) report_bad_sample(job.image.spec.size, job.in);
 }
 
 }  // namespace wavelane

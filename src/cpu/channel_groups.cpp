@@ -1,26 +1,9 @@
-// Groups the encoder's channels, and finds the samples that are at fault.
+// Groups the encoder's channels.
 #include "cpu/channel_groups.hpp"
 
 #include "cpu/slab.hpp"
 
 namespace wavelane {
-namespace {
-
-template <class In>
-void check_range(const Plane& plane, const Component& format, size_t channel) {
-  const SampleRange range(format.precision, format.is_signed);
-  for (uint32_t y = 0; y < plane.height; ++y) {
-    for (uint32_t x = 0; x < plane.width; ++x) {
-      const In value = *reinterpret_cast<const In*>(plane.at(x, y));
-      if (holds(range, value)) continue;
-      fail(ErrorKind::invalid, "channel ", channel, " has the value ", value, " at (", x, ", ", y,
-           "), but its ", format.precision, "-bit samples range from ", range.lowest + range.offset,
-           " to ", range.highest + range.offset);
-    }
-  }
-}
-
-}  // namespace
 
 std::vector<ChannelGroup> group_channels(const EncodeJob& job) {
   const CodedTile& tile = job.image.tiles.front();
@@ -59,25 +42,6 @@ bool share_pixels(const Plane& a, const Plane& b) {
   const auto [low, high] = std::minmax({uintptr_t(a.data), uintptr_t(b.data)});
   return size_of(a.type) == size_of(b.type) && a.sample_stride == b.sample_stride &&
          a.row_stride == b.row_stride && std::cmp_less(high - low, a.sample_stride);
-}
-
-uint64_t sample_count(const ImageView& view) {
-  uint64_t count = 0;
-  for (const Plane& plane : view.planes) {
-    count = saturating_add(count, uint64_t{plane.width} * plane.height);
-  }
-  return count;
-}
-
-void report_bad_sample(const EncodeJob& job) {
-  for (size_t c = 0; c < job.in.planes.size(); ++c) {
-    visit(job.in.planes[c].type, [&]<class In>(In) {
-      if constexpr (std::is_integral_v<In>) {
-        check_range<In>(job.in.planes[c], job.image.spec.size.components[c], c);
-      }
-    });
-  }
-  fail(ErrorKind::invalid, "the picture changed while it was being encoded");
 }
 
 }  // namespace wavelane

@@ -1,4 +1,4 @@
-// Finds and shifts the coefficients of a region of interest.
+// Shifts the coefficients of a region of interest.
 #include "cpu/roi.hpp"
 
 #include <bit>
@@ -32,24 +32,6 @@ void copy_shifted(BlockInput& block, const Rect& rect, const Rect& roi, int shif
 }
 
 }  // namespace
-
-Rect roi_of(const Rect& region, const TileLayout& layout, const Resolution& resolution,
-            Orientation orientation) {
-  const TileComponent& component = layout.components[resolution.component];
-  // A subsampled component's sample also colours the pixels to its right and below.
-  Rect window = component.format.samples(region);
-  window.x0 = region.x0 / component.format.step_x;
-  window.y0 = region.y0 / component.format.step_y;
-  window = window & component.rect;
-  for (int index = component.coding->levels; index > 0; --index) {
-    const Rect support =
-        synthesis_support(window, layout.resolutions[component.first_resolution + index].rect,
-                          component.coding->reversible);
-    if (index == resolution.index) return band_part(support, orientation);
-    window = band_part(support, kLL);
-  }
-  return window;
-}
 
 void shift_roi(BlockInput& block, const Rect& rect, const Rect& roi, int shift, Scratch& scratch) {
   uint64_t inside = 0;

@@ -5,10 +5,6 @@
 
 namespace wavelane {
 
-/// The coefficients of a band that the synthesis of `region`, on the reference grid, reads.
-Rect roi_of(const Rect& region, const TileLayout& layout, const Resolution& resolution,
-            Orientation orientation);
-
 /// Points `block`, which covers `rect` of its band, at a copy whose samples in `roi` are shifted.
 void shift_roi(BlockInput& block, const Rect& rect, const Rect& roi, int shift, Scratch& scratch);
 

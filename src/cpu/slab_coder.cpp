@@ -7,10 +7,6 @@
 namespace wavelane {
 namespace {
 
-int fraction_bits(const EncodeJob& job, bool reversible) {
-  return reversible || job.roi ? 0 : kFractionBits;
-}
-
 uint8_t sample_size(const Slab& slab) {
   if (!slab.group.reversible || slab.sources.empty()) return slab.group.sample_size;
   int depth = 0;
@@ -18,11 +14,10 @@ uint8_t sample_size(const Slab& slab) {
   return lifting_size(depth);
 }
 
-// The inverse of what the decoder multiplies by.
 float scale_of(const Slab& slab, const Resolution& resolution, Orientation orientation) {
-  if (resolution.index > 0 && orientation == kLL) return 1 / (kLowGain * kLowGain);
+  if (resolution.index > 0 && orientation == kLL) return kLowBandScale;
   const Band& band = slab.layout.bands[resolution.first_band + std::max(0, orientation - 1)];
-  return float(1 << fraction_bits(slab.job, false)) / (2 * coefficient_scale(band));
+  return quantising_scale(slab.job, band);
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
-// A run's bin is that of `float(sum) * scale / float(length)`, where the sum of magnitudes is an
-// exact integer and the scale is `sqrt(weight) / 2^fraction_bits`.
+// Counts the runs of blocks into a survey.
 #include "cpu/surveyor.hpp"
-
-#include <cmath>
 
 #include "cpu/kernels.hpp"
 
@@ -27,31 +24,31 @@ template <class T>
 WL_INLINE int64_t sum_whole_run(const T* run) {
   if constexpr (sizeof(T) == 2 || sizeof(T) == 4) {
     using Wide = hwy::MakeWide<T>;
-    const hn::CappedTag<Wide, Survey::kRun> d;
+    const hn::CappedTag<Wide, kSurveyRun> d;
     const hn::Rebind<T, decltype(d)> in;
     auto sums = hn::Zero(d);
 #pragma GCC unroll 8
-    for (size_t x = 0; x < Survey::kRun; x += hn::Lanes(d)) {
+    for (size_t x = 0; x < kSurveyRun; x += hn::Lanes(d)) {
       sums += hn::PromoteTo(d, hn::Abs(hn::LoadU(in, run + x)));
     }
     return hn::GetLane(hn::SumOfLanes(d, sums));
   } else {
-    return sum_magnitudes(run, Survey::kRun);
+    return sum_magnitudes(run, kSurveyRun);
   }
 }
 
 template <class T>
 void count_block(const BlockInput& block, Survey& survey) {
-  const float scale = std::sqrt(block.weight) / float(1 << block.fraction_bits);
-  for (int y = 0; y < block.height; y += Survey::kRowStep) {
+  const float scale = Survey::scale_of(block.weight, block.fraction_bits);
+  for (int y = 0; y < block.height; y += kSurveyRowStep) {
     const T* row = reinterpret_cast<const T*>(block.samples) + size_t(y) * block.stride;
-    const int rows = std::min(Survey::kRowStep, block.height - y);
+    const int rows = std::min(kSurveyRowStep, block.height - y);
     const auto count = [&](int64_t sum, int length) {
-      survey.counts[Survey::bin_of(float(sum) * scale / float(length))] += length * rows;
+      survey.counts[survey_bin(sum, length, scale)] += length * rows;
     };
     int x = 0;
-    for (; x + Survey::kRun <= block.width; x += Survey::kRun) {
-      count(sum_whole_run(row + x), Survey::kRun);
+    for (; x + kSurveyRun <= block.width; x += kSurveyRun) {
+      count(sum_whole_run(row + x), kSurveyRun);
     }
     if (x < block.width) count(sum_magnitudes(row + x, block.width - x), block.width - x);
   }

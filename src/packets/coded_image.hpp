@@ -6,18 +6,11 @@
 
 #include "base/buffer_pool.hpp"
 #include "codestream/stream_spec.hpp"
+#include "coding/coded_pass.hpp"
 #include "layout/tile_layout.hpp"
 #include "packets/block_table.hpp"
 
 namespace wavelane {
-
-constexpr uint16_t kNoLayer = UINT16_MAX;
-
-struct CodedPass {
-  uint32_t end = 0;    ///< The block's bytes that a decoder needs for this pass. It never falls.
-  float gain = 0;      ///< What the pass takes off the image's error. It may be negative.
-  uint16_t layer = 0;  ///< It never falls either. `kNoLayer` leaves the pass out.
-};
 
 /// A classic block, or one HT set. Its codeword segments lie end to end.
 struct CodedBlock {

@@ -9,6 +9,8 @@
 namespace wavelane {
 
 class DecodeBatch;
+class EncodeTask;
+class Sink;
 struct EncodeJob;
 struct RecodeJob;
 struct Survey;
@@ -40,6 +42,9 @@ class Backend {
   /// Memory for a batch's output. It may outlive the back end.
   virtual std::shared_ptr<uint8_t> allocate_on_device(uint64_t size);
 
+  /// Meets all of a task's needs, by `survey` and `encode` unless it has a better way, and writes
+  /// its file.
+  virtual void encode_file(EncodeTask& task, Sink& out);
   /// Transforms, quantises and codes every block of the job's image, replacing what it held. A
   /// sample outside its component's range is an error.
   virtual void encode(const EncodeJob& job);

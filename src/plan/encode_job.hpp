@@ -3,10 +3,12 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <optional>
 #include <span>
 
 #include "base/profile.hpp"
+#include "coding/survey_rules.hpp"
 #include "packets/coded_image.hpp"
 
 namespace wavelane {
@@ -21,10 +23,7 @@ struct BandRule {
   /// Planes below this are not worth coding. A fraction raises that share of the blocks by one.
   float floor = 0;
 
-  int last_plane(size_t block_index) const {
-    const uint32_t golden_turns = uint32_t(block_index) * 0x9E3779B9U;
-    return int(floor + float(golden_turns >> 24) / 256);
-  }
+  int last_plane(size_t block_index) const { return last_plane_of(floor, uint32_t(block_index)); }
 };
 
 struct EncodeJob {
@@ -41,20 +40,19 @@ struct EncodeJob {
 
 /// How large an image's coefficients are, which foretells its size at any step.
 ///
-/// In every fourth row of each block, from its first, each run of `kRun` quantised coefficients (or
+/// In every fourth row of each block, from its first, each run of `kSurveyRun` quantised coefficients (or
 /// what is left of the row) gives a mean magnitude in steps. Times the root of the band's weight,
 /// that picks a bin, which counts the samples of the run and of the rows that it stands for.
 struct Survey {
-  static constexpr int kRun = 16;
-  static constexpr int kRowStep = 4;
-  static constexpr int kBinShift = 20;  ///< Eight bins to an octave, by the bits of a float.
-
-  static size_t bin_of(float magnitude) { return std::bit_cast<uint32_t>(magnitude) >> kBinShift; }
+  /// For `survey_bin`.
+  static float scale_of(float weight, int fraction_bits) {
+    return std::sqrt(weight) / float(1 << fraction_bits);
+  }
   static float middle_of(size_t bin) {
-    return std::bit_cast<float>(uint32_t(2 * bin + 1) << (kBinShift - 1));
+    return std::bit_cast<float>(uint32_t(2 * bin + 1) << (kSurveyBinShift - 1));
   }
 
-  std::array<uint64_t, 1 << (31 - kBinShift)> counts{};
+  std::array<uint64_t, kSurveyBins> counts{};
 };
 
 }  // namespace wavelane

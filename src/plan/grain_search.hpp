@@ -6,7 +6,7 @@
 // allocation drops the few blocks that are worth least.
 #pragma once
 
-#include <functional>
+#include <optional>
 
 #include "plan/allocation.hpp"
 #include "plan/rate_model.hpp"
@@ -21,19 +21,52 @@ struct Attempt {
   bool keeps_all = true;
 };
 
-struct GrainSearch {
+/// What a search aims at, and how it may move.
+struct GrainAim {
   const RateModel& model;
   LayerGoal goal;
   double finest;
   bool ht;
   bool tunes_steps;  ///< Classic 9/7 steps may move to where the cut falls best.
   bool can_fill;     ///< No cap but the goal's holds bytes back.
-  std::function<Attempt(double grain)> attempt;
+};
+
+/// Closes in on the grain of HT blocks from both sides.
+class HtRevision {
+ public:
+  std::optional<double> next(const GrainAim& aim, const Attempt& last);
+
+ private:
+  /// In the grain's logarithm: two units of a step's mantissa.
+  static constexpr double kLeastChange = 0.001;
+
+  struct Probe {
+    double log_grain;
+    double surplus;
+  };
+
+  std::optional<Probe> too_fine_;
+  std::optional<Probe> too_coarse_;
+  // These grow, so that a size that moves in jumps cannot stall the search.
+  double least_step_ = kLeastChange;
+  double least_share_ = 0.02;
+};
+
+class GrainSearch {
+ public:
+  explicit GrainSearch(const GrainAim& aim) : aim_(aim) {}
 
   double first_grain() const;
 
-  /// The result is always that of the last call to `attempt`.
-  Attempt run(double grain) const;
+  /// The grain to try after `last`, or none if that is the result.
+  std::optional<double> next(const Attempt& last);
+
+ private:
+  GrainAim aim_;
+  Attempt best_;
+  HtRevision revision_;
+  int attempts_ = 0;
+  bool settled_ = false;
 };
 
 }  // namespace wavelane

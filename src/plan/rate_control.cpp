@@ -1,9 +1,5 @@
-// Runs the back end and rate allocation for the searches that aim at targets.
+// Steps through surveys, coding and rate allocation, for the searches that aim at targets.
 #include "plan/rate_control.hpp"
-
-#include "plan/grain_search.hpp"
-#include "plan/psnr_aim.hpp"
-#include "plan/quantizer.hpp"
 
 namespace wavelane {
 namespace {
@@ -20,153 +16,141 @@ double grain_of(double quality) {
 
 bool is_bounded(const LayerGoal& goal) { return goal.bytes || goal.error; }
 
-class RateControl {
- public:
-  RateControl(const EncodePlan& plan, const EncodeJob& job, Backend& backend)
-      : plan_(plan),
-        job_(job),
-        backend_(backend),
-        quantizer_(plan),
-        coding_(*plan.spec.settings.coding.find(0)),
-        finest_(plan.quality ? grain_of(*plan.quality) : quantizer_.finest()) {
-    for (const LayerTarget& target : plan.layers) {
-      LayerGoal& goal = goals_.emplace_back();
-      if (target.bytes) goal.bytes = *target.bytes - std::min(*target.bytes, plan.box_bytes);
-      if (target.psnr) goal.error = error_for(*target.psnr, plan.spec.size);
-      aims_.emplace_back(target.psnr.value_or(0));
-    }
-    job_.measure = goals_.size() > 1 || is_bounded(goals_.back());
-  }
-
-  RateResult run(const PsnrMeter& measure) {
-    // An ROI makes 5/3 keep every plane.
-    if (is_bounded(goals_.back()) && !(coding_.reversible && plan_.roi)) survey();
-    RateResult result;
-    result.layers.resize(goals_.size());
-    Attempt last;
-    int rounds = 0;
-    do {
-      last = reach_goals();
-    } while (revise_goals(last, measure, result) && ++rounds < kMostPsnrRounds);
-
-    const auto has_all_planes = [](const BandRule& rule) { return rule.floor == 0; };
-    result.exact =
-        coding_.reversible && last.keeps_all && std::ranges::all_of(rules_, has_all_planes);
-    result.psnr = result.layers.back().psnr;
-    // In any other case the coefficients' error says too little of the pixels'.
-    if (!result.psnr && job_.measure && !coding_.reversible && !plan_.visual_weights &&
-        !plan_.roi) {
-      result.psnr = psnr_of(last.layers.back().error, plan_.spec.size);
-    }
-    return result;
-  }
-
- private:
-  void set_grain(double grain) {
-    rules_ = quantizer_.apply(grain, job_.image.spec.settings);
-    job_.rules = rules_;
-    job_.image.update_bands();
-  }
-
-  void survey() {
-    set_grain(finest_);
-    EncodeJob plain = job_;
-    plain.roi.reset();
-    const auto counts = std::make_unique<Survey>();
-    backend_.survey(plain, *counts);
-    model_.emplace(*counts);
-  }
-
-  Attempt reach_goals() {
-    if (!model_) return attempt(finest_);
-    const GrainSearch search{.model = *model_,
-                             .goal = goals_.back(),
-                             .finest = finest_,
-                             .ht = (coding_.style & kHt) != 0,
-                             .tunes_steps = !coding_.reversible && !plan_.roi,
-                             .can_fill = !plan_.component_cap,
-                             .attempt = [this](double grain) { return attempt(grain); }};
-    if (coded_grain_) return search.run(*coded_grain_);
-    return search.run(std::max(finest_, search.first_grain() / (plan_.roi ? kRoiRefinement : 1)));
-  }
-
-  Attempt attempt(double grain) {
-    if (std::exchange(coded_grain_, grain) != grain) {
-      set_grain(grain);
-      backend_.encode(job_);
-      quantizer_.fit_guard_bits(job_.image);
-    }
-    Attempt result{grain};
-    job_.profile.time("rate allocation", [&] { result.layers = allocate(); });
-    result.whole.bytes = double(result.layers.back().bytes);
-    for (const CodedTile& tile : job_.image.tiles) {
-      for (const CodedBlock& block : tile.blocks) {
-        result.whole.error += block.error;
-        for (int pass = block.pass_count; pass-- > 0 && block.passes[pass].layer == kNoLayer;) {
-          result.whole.bytes +=
-              block.passes[pass].end - (pass > 0 ? block.passes[pass - 1].end : 0);
-          result.keeps_all = false;
-        }
-      }
-    }
-    return result;
-  }
-
-  // Layers with no goal of their own take theirs from a first allocation in which they are empty.
-  std::vector<LayerResult> allocate() const {
-    std::vector<LayerGoal> goals = goals_;
-    const auto run = [&] {
-      return allocate_layers(job_.image, goals, plan_.component_cap, job_.threads, job_.budget);
-    };
-    if (std::all_of(goals.begin(), goals.end() - 1, is_bounded)) return run();
-    for (LayerGoal& goal : std::span(goals).first(goals.size() - 1)) {
-      if (!is_bounded(goal)) goal.bytes = 0;
-    }
-    std::vector<LayerResult> first = run();
-    for (size_t layer = goals.size() - 1; layer-- > 0;) {
-      if (!is_bounded(goals_[layer]))
-        goals[layer].bytes = first[layer].bytes = first[layer + 1].bytes / 2;
-    }
-    return run();
-  }
-
-  // Records the layers' outcomes, and returns whether some PSNR calls for another round.
-  bool revise_goals(const Attempt& last, const PsnrMeter& measure, RateResult& result) {
-    bool revised = false;
-    for (size_t layer = 0; layer < goals_.size(); ++layer) {
-      const LayerResult& reached = last.layers[layer];
-      std::optional<double>& goal = goals_[layer].error;
-      result.layers[layer].bytes = reached.bytes;
-      if (!goal) continue;
-      const double psnr = measure(int(layer) + 1);
-      result.layers[layer].psnr = psnr;
-      const std::optional<double> next = aims_[layer].revise(reached.error, psnr);
-      const bool out_of_reach = reached.error > *goal && next && *next < reached.error;
-      if (!next || out_of_reach) continue;
-      goal = next;
-      revised = true;
-    }
-    return revised;
-  }
-
-  const EncodePlan& plan_;
-  EncodeJob job_;
-  Backend& backend_;
-  Quantizer quantizer_;
-  const ComponentCoding& coding_;
-  double finest_;
-  std::vector<LayerGoal> goals_;
-  std::vector<PsnrAim> aims_;
-  std::optional<RateModel> model_;
-  std::optional<double> coded_grain_;
-  std::vector<BandRule> rules_;
-};
-
 }  // namespace
 
-RateResult code_to_targets(const EncodePlan& plan, const EncodeJob& job, Backend& backend,
-                           const PsnrMeter& measure) {
-  return RateControl(plan, job, backend).run(measure);
+RateControl::RateControl(const EncodePlan& plan, const EncodeJob& job, PsnrMeter measure)
+    : plan_(plan),
+      job_(job),
+      measure_(std::move(measure)),
+      quantizer_(plan),
+      coding_(*plan.spec.settings.coding.find(0)),
+      finest_(plan.quality ? grain_of(*plan.quality) : quantizer_.finest()) {
+  for (const LayerTarget& target : plan.layers) {
+    LayerGoal& goal = goals_.emplace_back();
+    if (target.bytes) goal.bytes = *target.bytes - std::min(*target.bytes, plan.box_bytes);
+    if (target.psnr) goal.error = error_for(*target.psnr, plan.spec.size);
+    aims_.emplace_back(target.psnr.value_or(0));
+  }
+  job_.measure = goals_.size() > 1 || is_bounded(goals_.back());
+  result_.layers.resize(goals_.size());
+  set_grain(finest_);
+  // An ROI makes 5/3 keep every plane.
+  if (is_bounded(goals_.back()) && !(coding_.reversible && plan_.roi)) {
+    need_ = Need::survey;
+    survey_ = std::make_unique<Survey>();
+    job_.roi.reset();
+  } else {
+    coded_grain_ = finest_;
+  }
+}
+
+void RateControl::advance() {
+  std::optional<double> grain;
+  if (need_ == Need::survey) {
+    model_.emplace(*std::exchange(survey_, nullptr));
+    job_.roi = plan_.roi;
+    grain = start_search();
+  } else {
+    quantizer_.fit_guard_bits(job_.image);
+    grain = next_grain();
+    while (grain == coded_grain_) grain = next_grain();
+  }
+  need_ = grain ? Need::blocks : Need::nothing;
+  if (!grain) return;
+  coded_grain_ = grain;
+  set_grain(*grain);
+}
+
+void RateControl::set_grain(double grain) {
+  rules_ = quantizer_.apply(grain, job_.image.spec.settings);
+  job_.rules = rules_;
+  job_.image.update_bands();
+}
+
+// Returns the grain to try first.
+double RateControl::start_search() {
+  if (!model_) return finest_;
+  search_.emplace(GrainAim{.model = *model_,
+                           .goal = goals_.back(),
+                           .finest = finest_,
+                           .ht = (coding_.style & kHt) != 0,
+                           .tunes_steps = !coding_.reversible && !plan_.roi,
+                           .can_fill = !plan_.component_cap});
+  if (coded_grain_) return *coded_grain_;
+  return std::max(finest_, search_->first_grain() / (plan_.roi ? kRoiRefinement : 1));
+}
+
+// Allocates the blocks as they are coded. Absent if that is the result.
+std::optional<double> RateControl::next_grain() {
+  const Attempt last = attempt();
+  if (const auto grain = search_ ? search_->next(last) : std::nullopt) return grain;
+  if (revise_goals(last) && ++psnr_rounds_ < kMostPsnrRounds) return start_search();
+  conclude(last);
+  return std::nullopt;
+}
+
+Attempt RateControl::attempt() const {
+  Attempt result{coded_grain_.value()};
+  job_.profile.time("rate allocation", [&] { result.layers = allocate(); });
+  result.whole.bytes = double(result.layers.back().bytes);
+  for (const CodedTile& tile : job_.image.tiles) {
+    for (const CodedBlock& block : tile.blocks) {
+      result.whole.error += block.error;
+      for (int pass = block.pass_count; pass-- > 0 && block.passes[pass].layer == kNoLayer;) {
+        result.whole.bytes += block.passes[pass].end - (pass > 0 ? block.passes[pass - 1].end : 0);
+        result.keeps_all = false;
+      }
+    }
+  }
+  return result;
+}
+
+// Layers with no goal of their own take theirs from a first allocation in which they are empty.
+std::vector<LayerResult> RateControl::allocate() const {
+  std::vector<LayerGoal> goals = goals_;
+  const auto run = [&] {
+    return allocate_layers(job_.image, goals, plan_.component_cap, job_.threads, job_.budget);
+  };
+  if (std::all_of(goals.begin(), goals.end() - 1, is_bounded)) return run();
+  for (LayerGoal& goal : std::span(goals).first(goals.size() - 1)) {
+    if (!is_bounded(goal)) goal.bytes = 0;
+  }
+  std::vector<LayerResult> first = run();
+  for (size_t layer = goals.size() - 1; layer-- > 0;) {
+    if (!is_bounded(goals_[layer]))
+      goals[layer].bytes = first[layer].bytes = first[layer + 1].bytes / 2;
+  }
+  return run();
+}
+
+// Records the layers' outcomes, and returns whether some PSNR calls for another round.
+bool RateControl::revise_goals(const Attempt& last) {
+  bool revised = false;
+  for (size_t layer = 0; layer < goals_.size(); ++layer) {
+    const LayerResult& reached = last.layers[layer];
+    std::optional<double>& goal = goals_[layer].error;
+    result_.layers[layer].bytes = reached.bytes;
+    if (!goal) continue;
+    const double psnr = measure_(int(layer) + 1);
+    result_.layers[layer].psnr = psnr;
+    const std::optional<double> next = aims_[layer].revise(reached.error, psnr);
+    const bool out_of_reach = reached.error > *goal && next && *next < reached.error;
+    if (!next || out_of_reach) continue;
+    goal = next;
+    revised = true;
+  }
+  return revised;
+}
+
+void RateControl::conclude(const Attempt& last) {
+  const auto has_all_planes = [](const BandRule& rule) { return rule.floor == 0; };
+  result_.exact =
+      coding_.reversible && last.keeps_all && std::ranges::all_of(rules_, has_all_planes);
+  result_.psnr = result_.layers.back().psnr;
+  // In any other case the coefficients' error says too little of the pixels'.
+  if (!result_.psnr && job_.measure && !coding_.reversible && !plan_.visual_weights && !plan_.roi) {
+    result_.psnr = psnr_of(last.layers.back().error, plan_.spec.size);
+  }
 }
 
 }  // namespace wavelane

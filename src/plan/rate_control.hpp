@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include "plan/backend.hpp"
-#include "plan/encode_job.hpp"
-#include "plan/encode_plan.hpp"
+#include "plan/encode_task.hpp"
+#include "plan/grain_search.hpp"
+#include "plan/psnr_aim.hpp"
+#include "plan/quantizer.hpp"
 
 namespace wavelane {
 
@@ -23,9 +25,49 @@ struct RateResult {
 /// Decodes the first layers of the image as it stands, and gives their PSNR.
 using PsnrMeter = std::function<double(int layers)>;
 
-/// Fills the image of `job`, whose rules are chosen here, and gives every pass its layer. A target
-/// that cannot be reached shows in the result.
-RateResult code_to_targets(const EncodePlan& plan, const EncodeJob& job, Backend& backend,
-                           const PsnrMeter& measure);
+/// Chooses the rules of a job, has its image filled as often as it takes, and gives every pass its
+/// layer. It waits between steps, so that a back end can serve many images at once.
+class RateControl {
+ public:
+  RateControl(const EncodePlan& plan, const EncodeJob& job, PsnrMeter measure);
+  RateControl(const RateControl&) = delete;
+  RateControl& operator=(const RateControl&) = delete;
+
+  /// As in `EncodeTask`.
+  Need need() const { return need_; }
+  const EncodeJob& job() const { return job_; }
+  Survey& survey() { return *survey_; }
+  void advance();
+
+  /// When nothing more is needed. A target that cannot be reached shows in it.
+  const RateResult& result() const { return result_; }
+
+ private:
+  void set_grain(double grain);
+  double start_search();
+  std::optional<double> next_grain();
+  Attempt attempt() const;
+  std::vector<LayerResult> allocate() const;
+  bool revise_goals(const Attempt& last);
+  void conclude(const Attempt& last);
+
+  const EncodePlan& plan_;
+  EncodeJob job_;
+  PsnrMeter measure_;
+  Quantizer quantizer_;
+  const ComponentCoding& coding_;
+  double finest_;
+  std::vector<LayerGoal> goals_;
+  std::vector<PsnrAim> aims_;
+  std::vector<BandRule> rules_;
+
+  Need need_ = Need::blocks;
+  std::unique_ptr<Survey> survey_;
+  std::optional<RateModel> model_;
+  std::optional<GrainSearch> search_;
+  std::optional<double> coded_grain_;
+  int psnr_rounds_ = 0;
+  RateResult result_;
+};
 
 }  // namespace wavelane

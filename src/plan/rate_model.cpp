@@ -41,7 +41,7 @@ Outcome RateModel::at(double grain) const {
 }
 
 double RateModel::coarsest() const {
-  return bins_.empty() ? 0 : 2 * Survey::kRun * bins_.back().magnitude;
+  return bins_.empty() ? 0 : 2 * kSurveyRun * bins_.back().magnitude;
 }
 
 double psnr_of(double error, const ImageSize& size) {

@@ -287,12 +287,12 @@ Survey plain_survey(const Coefficients& coefficients, const AnalysisCase& input,
           const Partition blocks = resolution.blocks;
           const Rect block =
               blocks.points(blocks.cells({x, y, x + 1, y + 1})) & layout.bands[b].rect;
-          if ((x - block.x0) % Survey::kRun != 0 || (y - block.y0) % Survey::kRowStep != 0) return;
-          const Rect run = block & Rect{x, y, x + Survey::kRun, y + Survey::kRowStep};
+          if ((x - block.x0) % kSurveyRun != 0 || (y - block.y0) % kSurveyRowStep != 0) return;
+          const Rect run = block & Rect{x, y, x + kSurveyRun, y + kSurveyRowStep};
           int64_t sum = 0;
           for (int64_t i = x; i < run.x1; ++i) sum += std::abs(coefficients[t][b].at(i, y));
           const float scale = std::sqrt(input.rules[b].weight) * unit;
-          survey.counts[Survey::bin_of(float(sum) * scale / float(run.width()))] += run.area();
+          survey.counts[survey_bin(int64_t(sum), int(run.width()), scale)] += run.area();
         });
       }
     }

@@ -5,17 +5,13 @@ namespace wavelane {
 namespace {
 
 constexpr uint32_t kFirstPosition = 8;
-constexpr uint32_t kTailBits = 16;        ///< What follows each segment: C, or padding.
-constexpr uint32_t kRawPadding = 0x5555;  ///< T.800 D.6.
 constexpr uint64_t kEachByte = 0x0101010101010101;
 
 }  // namespace
 
 void Codeword::open(std::span<const SymbolPass> passes, uint8_t style, CodedBlock& out,
                     BufferPool& pool, Budget& budget) {
-  // The number never overtakes the symbols: one can add over eight bits only after hundreds in its
-  // context have added next to none.
-  const size_t lead = round_up(32 + passes.size() * kTailBits / 8, kChunk);
+  const size_t lead = round_up<size_t>(number_lead(uint32_t(passes.size())), kChunk);
   size_t size = lead;
   passes_.clear();
   for (const SymbolPass& pass : passes) {
@@ -66,14 +62,11 @@ void Codeword::pack_raw_pass() {
   if (ends_segment(pass_)) append(kRawPadding, kTailBits);
 }
 
-// A decoder reads ones after the last byte. They stay inside a pass's interval once the bits that
-// it has include the first in which the number is below the interval's top.
 uint32_t Codeword::bits_needed(size_t pass) const {
   const Pass& own = passes_[pass];
   if (is_raw_pass(style_, int(pass))) return own.position;
   if (ends_segment(pass)) return own.position + 1;
-  const auto window = uint16_t(bits_at(own.position) >> 48);
-  return own.position + 1 + (own.top > window ? std::countl_zero(uint16_t(window ^ own.top)) : 0);
+  return own.position + bits_into_window(uint32_t(bits_at(own.position) >> 48), own.top);
 }
 
 // Takes `pass` past the segment, and returns where its bytes end.

@@ -1,8 +1,4 @@
 // Takes one classic block from its passes' symbols to its codeword segments.
-//
-// The MQ coder's output is first one long binary number, into which carries simply add. Bits are
-// stuffed at the end. Every segment ends as T.800 D.4.2 asks of predictable termination, which is
-// also the shortest way; and a pass inside a segment ends at the first byte that decodes it.
 #pragma once
 
 #include <bit>
@@ -10,13 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "coding/classic_encoder_rules.hpp"
 #include "coding/classic_rules.hpp"
 #include "cpu/block_encoder.hpp"
 
 namespace wavelane {
-
-/// A symbol is a byte: its context's label plus one, with the decision in bit 7. Zero is no symbol.
-constexpr int symbol(int context, int decision = 0) { return context + 1 + (decision << 7); }
 
 struct SymbolPass {
   std::span<const uint8_t> symbols;
@@ -82,7 +76,7 @@ class Codeword {
     return load_big_endian(bits_ + position / 8) << position % 8;
   }
   bool ends_segment(size_t pass) const {
-    return pass + 1 == passes_.size() || starts_segment(style_, int(pass + 1));
+    return wavelane::ends_segment(style_, int(pass), int(passes_.size()));
   }
   void enter_pass() { pass_end_ = next_ + round_up(passes_[pass_].symbols, kChunk); }
   void pack_raw_pass();

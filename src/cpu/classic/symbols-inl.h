@@ -228,17 +228,10 @@ class BlockSymbols {
     sums_[string_of(depth, kind)] += hn::SumsOf8(hn::IfThenElseZero(coded, terms));
   }
 
-  // With x the window over 128, and in squares of the plane's bit, becoming significant gains
-  // 3 (x - 0.75), and refinement |x - 1| - 0.25. A plane that leaves no error gains 0.25 more.
   WL_INLINE float gain(int depth, PassKind kind, size_t symbols) const {
     const int plane = block_.last_plane + depth - 1;
-    const bool exact = plane + block_.fraction_bits == 0;
-    const double sum =
-        double(hn::GetLane(hn::SumOfLanes(Tag<uint64_t>(), sums_[string_of(depth, kind)]))) / 128;
-    const double gain =
-        kind == kRefinement ? sum - (exact ? 0 : 0.25 * double(symbols)) : sum * (exact ? 4 : 3);
-    const auto bit = double(uint64_t{1} << plane);
-    return float(std::min(gain * bit * bit * block_.weight, 0x1p127));
+    const uint64_t sum = hn::GetLane(hn::SumOfLanes(Tag<uint64_t>(), sums_[string_of(depth, kind)]));
+    return pass_gain(kind, plane, plane + block_.fraction_bits == 0, uint32_t(sum), uint32_t(symbols), block_.weight);
   }
 
   const BlockInput& block_;

@@ -50,8 +50,7 @@ void HtEncoder::encode_passes(const BlockInput& block, int plane, int bits) {
     magref.flush();
     ends[1] = sigprop.next;
     ends[2] = copy_reversed(room_.backward, magref.next, ends[1]);
-    // A SigProp pass with no bits changes nothing, and decoders object to an empty segment.
-    if (ends[2] != ends[0]) count = block.last_pass == kRefinement ? 3 : 2;
+    count = ht_pass_count(block.last_pass == kRefinement, uint32_t(ends[2] - ends[0]));
   }
 
   const auto size = size_t(ends[count - 1] - room_.segments);

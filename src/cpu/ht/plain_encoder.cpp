@@ -84,19 +84,9 @@ class PlainCleanup {
     }
   }
 
-  // 7.3.6.
   void encode_residuals(uint32_t first, uint32_t second, bool first_row) {
-    ResidualCode a = residual_code(first);
-    ResidualCode b = residual_code(second);
-    if (first_row && first > 0 && second > 0) {
-      streams_.mel.put(first > 2 && second > 2);
-      if (first > 2 && second > 2) {
-        a = residual_code(first - 2);
-        b = residual_code(second - 2);
-      } else if (first > 2) {
-        b.prefix = {second - 1, 1};
-      }
-    }
+    const auto [a, b, mel] = residual_pair(first, second, first_row);
+    if (mel.length > 0) streams_.mel.put(mel.bits != 0);
     for (const BitField field : {a.prefix, b.prefix, a.suffix, b.suffix, a.extension, b.extension})
       streams_.vlc.put(field);
   }
@@ -129,10 +119,7 @@ void HtEncoder::refine(const BlockInput& block, int shift, ForwardWriter& sigpro
     for (int bit = 0; bit < 16; ++bit) {
       const int64_t sample =
           sample_at(block, i % groups.across() * 4 + bit / 4, i / groups.across() * 4 + bit % 4);
-      const int64_t planes = std::abs(sample) >> (shift - 1);
-      masks.significant |= (planes > 1 ? 1 : 0) << bit;
-      masks.ones |= (planes & 1) << bit;
-      masks.negative |= (sample < 0 ? 1 : 0) << bit;
+      masks.add(bit, uint64_t(std::abs(sample)) >> (shift - 1), sample < 0);
     }
   }
   if (magref != nullptr) encode_magref(groups, *magref, PlainPick{});

@@ -64,7 +64,7 @@ WL_INLINE bool wants_row(const Slab& slab, const BandPart& band, int64_t y) {
   if (y < band.rect.y0 || y >= band.rect.y1) return false;
   if (!slab.surveyed) return true;
   const int log_height = slab.resolution_of(0).blocks.log_height;
-  return (y - std::max(band.rect.y0, y >> log_height << log_height)) % Survey::kRowStep == 0;
+  return (y - std::max(band.rect.y0, y >> log_height << log_height)) % kSurveyRowStep == 0;
 }
 
 template <class T>
