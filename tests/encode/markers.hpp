@@ -32,7 +32,8 @@ class Markers {
 
   explicit Markers(std::span<const uint8_t> file) {
     constexpr std::array<uint8_t, 4> kStart = {0xFF, 0x4F, 0xFF, 0x51};
-    size_t at = std::ranges::search(file, kStart).begin() - file.begin() + 2;
+    size_t at =
+        std::search(file.begin(), file.end(), kStart.begin(), kStart.end()) - file.begin() + 2;
     size_t part_end = 0;
     for (uint32_t code = 0; (code = number(file, at, 2)) != eoc;) {
       if (code == sod) {

@@ -88,10 +88,12 @@ TEST(Sweep, OpenJpegAgrees) {
 }
 
 TEST(Sweep, OpenJpegTellsALossyRegionFromItsBackground) {
-  const Shape shape = shape_of({64, 64}, 1);
-  const Input input(shape, {make_grid<int64_t>({0, 0, 64, 64}, [](auto, auto) { return 3; })});
-  const Encoded file = input.encode({.quality = 90, .roi = Region{0, 0, 2, 2}, .levels = 1});
-  EXPECT_TRUE(same(decode_with_openjpeg(file.bytes), input.pixels, 2));
+  // Black and white at random overshoot into the highest plane.
+  const Input input(shape_of({64, 64}, 1), Content::extremes);
+  for (const double quality : {70, 80, 90, 95}) {
+    const Encoded file = input.encode({.quality = quality, .roi = Region{0, 0, 2, 2}, .levels = 1});
+    EXPECT_TRUE(same(decode_with_openjpeg(file.bytes), decoded(file), 32)) << quality;
+  }
 }
 
 TEST(Sweep, OpenJphAgrees) {
