@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wavelane/encode_options.hpp"
+#include "wavelane/rows.hpp"
 #include "wavelane/sink.hpp"
 #include "wavelane/wavelane.hpp"
 
@@ -32,6 +33,9 @@ class WAVELANE_API Encoder {
   EncodeReport encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
                       Sink& out);
   Encoded encode(const Shape& shape, const ImageView& in, const EncodeOptions& options = {});
+  /// The same bytes, from rows of `shape.sample_type`. The CPU holds only a band of them, unless
+  /// the options need several passes and `in` cannot restart.
+  EncodeReport encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Sink& out);
 
   /// Rewrites `image` by the least change that `options` allow, and keeps every box.
   EncodeReport recode(const Image& image, const RecodeOptions& options, Sink& out);

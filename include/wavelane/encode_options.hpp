@@ -143,6 +143,7 @@ struct EncodeOptions {
   Device device = Device::automatic;
   bool profile = false;  ///< Fills `EncodeReport::stages`.
   Limits limits;
+  ProgressCallback progress;
 };
 
 /// What is unset stays as it is in the input.
@@ -159,6 +160,7 @@ struct RecodeOptions {
   Device device = Device::automatic;
   bool profile = false;
   Limits limits;
+  ProgressCallback progress;
 };
 
 /// The way from the input to the codestream.

@@ -19,7 +19,7 @@ enum class ErrorKind {
   memory,       ///< The system refused an allocation.
   io,           ///< Reading or writing failed.
   device,       ///< The named device is absent, or failed.
-  cancelled,    ///< A caller's `Source` gave up.
+  cancelled,    ///< The caller's progress callback, or its `Source`, gave up.
 };
 
 WAVELANE_API std::string_view name(ErrorKind kind);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +32,16 @@ enum class Layout { interleaved, planar };
 
 WAVELANE_API std::string_view name(Device device);
 
+/// How far a call has got.
+struct Progress {
+  /// "decode", "read", "survey", "encode", "recode", "verify" or "write". Each may come again.
+  std::string_view step;
+  double fraction = 0;  ///< Of this step, from 0 to 1.
+};
+
+/// Called often, on the caller's thread. Returning false ends the call with `ErrorKind::cancelled`.
+using ProgressCallback = std::function<bool(const Progress&)>;
+
 struct DecodeOptions {
   int reduce = 0;  ///< Halves the size this many times, rounding as the standard does.
   int layers = 0;  ///< Decodes at most this many quality layers; 0 for all.
@@ -54,6 +65,7 @@ struct DecodeOptions {
   int device_index = 0;  ///< Which GPU, as its platform counts them.
   bool profile = false;  ///< Fills `Report::stages`.
   Limits limits;
+  ProgressCallback progress;
 };
 
 enum class Role { color, alpha, premultiplied_alpha, other };

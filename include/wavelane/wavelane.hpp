@@ -14,6 +14,7 @@
 #include "wavelane/info.hpp"
 #include "wavelane/options.hpp"
 #include "wavelane/picture.hpp"
+#include "wavelane/rows.hpp"
 #include "wavelane/source.hpp"
 #include "wavelane/view.hpp"
 

@@ -8,7 +8,8 @@
 namespace wavelane {
 
 struct Encoder::State : Workspace {
-  EncodeReport encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
+  template <class Input>
+  EncodeReport encode(const Shape& shape, Input& in, const EncodeOptions& options,
                       Budget& budget, Sink& out) {
     EncodeReport report =
         run_encode(shape, in, options, backend(options.device), pool, budget, out);
@@ -32,6 +33,12 @@ Encoder& Encoder::operator=(Encoder&&) noexcept = default;
 Encoder::~Encoder() = default;
 
 EncodeReport Encoder::encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
+                             Sink& out) {
+  Budget budget(options.limits.max_memory);
+  return guard([&] { return state_->encode(shape, in, options, budget, out); });
+}
+
+EncodeReport Encoder::encode(const Shape& shape, RowSource& in, const EncodeOptions& options,
                              Sink& out) {
   Budget budget(options.limits.max_memory);
   return guard([&] { return state_->encode(shape, in, options, budget, out); });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "api/progress_sink.hpp"
 #include "api/run_decode.hpp"
 #include "api/stream_recoder.hpp"
 #include "api/vector_sink.hpp"
@@ -166,6 +167,7 @@ void verify(const RecodeCall& call, std::span<const uint8_t> result) {
     return std::pair(std::move(samples), size);
   };
   DecodeOptions options = call.decoding();
+  options.progress = call.profile.progress.nested("verify");
   const auto [before, size] = decode(call.image, options);
   options.reduce = options.layers = 0;
   const auto [after, new_size] = decode(ImageState(memory_source(result), options.limits), options);
@@ -180,7 +182,8 @@ EncodeReport run_recode(const Image& image, const RecodeOptions& options, Backen
                         BufferPool& pool, Budget& budget, Sink& out) {
   const Stopwatch watch;
   Charge charge(budget);
-  Profile profile(options.profile);
+  Profile profile(options.profile, options.progress);
+  profile.progress.begin("recode", 0);
   Warnings warnings;
   const RecodeCall call{state_of(image), options, backend, pool, budget, profile, warnings};
   warnings.add(image.info().warnings);
@@ -195,7 +198,8 @@ EncodeReport run_recode(const Image& image, const RecodeOptions& options, Backen
     output.write(file);
     profile.time("verify", [&] { verify(call, file.bytes); });
   }
-  profile.time("write", [&] { output.write(out); });
+  ProgressSink sink(out, profile.progress);
+  profile.time("write", [&] { output.write(sink); });
 
   profile.add("recode", "cpu", watch.seconds(), true);
   return {.size = output.size(),

@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "api/planes.hpp"
+#include "api/progress_sink.hpp"
+#include "api/row_input.hpp"
 #include "api/verify.hpp"
 #include "base/thread_pool.hpp"
 #include "container/box_writer.hpp"
@@ -13,12 +15,13 @@
 namespace wavelane {
 namespace {
 
+void check_type(SampleType type) {
+  if (type >= SampleType::f32) fail(ErrorKind::invalid, "only integer samples can be encoded");
+}
+
 void check_input(const Shape& shape, const ImageView& in) {
   check_planes(shape, in, "input");
-  for (const Plane& plane : in.planes) {
-    if (plane.type >= SampleType::f32)
-      fail(ErrorKind::invalid, "only integer samples can be encoded");
-  }
+  for (const Plane& plane : in.planes) check_type(plane.type);
 }
 
 // Rounded towards the reachable side, so that the figure can be asked for as it stands.
@@ -63,18 +66,28 @@ void check_targets(const Shape& shape, const EncodePlan& plan, Unit unit,
   }
 }
 
+EncodeReport finish(Encoding& encoding, Backend& backend, const Stopwatch& watch, Sink& out) {
+  Profile& profile = encoding.job().profile;
+  ProgressSink sink(out, profile.progress);
+  backend.encode_file(encoding, sink);
+  profile.add("encode", "cpu", watch.seconds(), true);
+  encoding.report.device_note = backend.describe();
+  encoding.report.stages = profile.stages();
+  return std::move(encoding.report);
+}
+
 }  // namespace
 
 Encoding::Encoding(const Shape& shape, const ImageView& in, const EncodeOptions& options,
-                   int threads, BufferPool& pool, Budget& budget, Profile& profile)
+                   int threads, BufferPool& pool, Budget& budget, Profile& profile, RowInput* rows)
     : shape_(shape),
       options_(options),
       request_(make_encode_request(shape, options)),
       image_(request_.plan.spec, budget) {
   const EncodePlan& plan = request_.plan;
-  check_input(shape, in);
+  if (rows == nullptr) check_input(shape, in);
   while (image_.tiles.size() < plan.spec.size.tile_count()) image_.add_tile();
-  control_.emplace(plan, EncodeJob{image_, in, {}, plan.roi, false, threads, pool, budget, profile},
+  control_.emplace(plan, EncodeJob{image_, in, {}, plan.roi, false, threads, pool, budget, profile, rows},
                    [this](int layers) {
                      return measure(prepare_stream(image_, job().threads, job().budget), layers);
                    });
@@ -128,13 +141,19 @@ PreparedStream Encoding::file() {
 EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
                         Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
   const Stopwatch watch;
-  Profile profile(options.profile);
+  Profile profile(options.profile, options.progress);
   Encoding encoding(shape, in, options, resolve_threads(options.threads), pool, budget, profile);
-  backend.encode_file(encoding, out);
-  profile.add("encode", "cpu", watch.seconds(), true);
-  encoding.report.device_note = backend.describe();
-  encoding.report.stages = profile.stages();
-  return std::move(encoding.report);
+  return finish(encoding, backend, watch, out);
+}
+
+EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
+  const Stopwatch watch;
+  Profile profile(options.profile, options.progress);
+  check_type(shape.sample_type);
+  RowInput rows{in, RowRing(shape, Layout::interleaved, pool, budget)};
+  const bool streamed = stream_or_keep(rows, shape, options, backend, budget, profile);
+  Encoding encoding(shape, rows.ring.view(), options, resolve_threads(options.threads), pool, budget, profile, streamed ? &rows : nullptr);
+  return finish(encoding, backend, watch, out);
 }
 
 }  // namespace wavelane

@@ -12,7 +12,7 @@ namespace wavelane {
 class Encoding final : public EncodeTask {
  public:
   Encoding(const Shape& shape, const ImageView& in, const EncodeOptions& options, int threads,
-           BufferPool& pool, Budget& budget, Profile& profile);
+           BufferPool& pool, Budget& budget, Profile& profile, RowInput* rows = nullptr);
 
   Need need() const override { return control_->need(); }
   const EncodeJob& job() const override { return control_->job(); }
@@ -38,5 +38,6 @@ class Encoding final : public EncodeTask {
 
 EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
                         Backend& backend, BufferPool& pool, Budget& budget, Sink& out);
+EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Backend& backend, BufferPool& pool, Budget& budget, Sink& out);
 
 }  // namespace wavelane

@@ -1,4 +1,4 @@
-// Adds up the time that each stage of a call takes.
+// Follows a call's work: the time that each stage takes, and how far it has got.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavelane/options.hpp"
+#include "base/progress.hpp"
 
 namespace wavelane {
 
@@ -28,7 +28,8 @@ class Stopwatch {
 /// Thread-safe. Stages are listed in the order in which they first end.
 class Profile {
  public:
-  explicit Profile(bool enabled) : enabled_(enabled) {}
+  explicit Profile(bool enabled, ProgressCallback callback = {})
+      : progress(std::move(callback)), enabled_(enabled) {}
 
   bool enabled() const { return enabled_; }
   const std::vector<Stage>& stages() const { return stages_; }
@@ -38,14 +39,17 @@ class Profile {
   /// Adds time that a queue of a GPU spent.
   void add(std::string_view name, std::string_view where, const Span& span, const DeviceWork& work);
 
-  /// Runs `work` on this thread as part of the stage `name`.
+  /// Runs `work` on this thread as part of the stage `name`, unless the call is cancelled.
   template <class Work>
   void time(std::string_view name, Work&& work) {
+    progress.poll();
     if (!enabled_) return work();
     const Stopwatch watch;
     work();
     add(name, "cpu", watch.seconds());
   }
+
+  ProgressMeter progress;
 
  private:
   void add(const Stage& part, const Span& span);

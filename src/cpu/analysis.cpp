@@ -1,44 +1,40 @@
 // There are no barriers. Each thread takes a slab of a lower resolution if one is ready, since that
 // frees memory, and otherwise the next slab of pixels. It passes its low band on before it codes
-// its blocks, so nobody waits for block coding.
+// its blocks, so nobody waits for block coding. The caller's thread also reads rows ahead.
 #include "cpu/analysis.hpp"
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 
 #include "base/thread_pool.hpp"
-#include "cpu/slab_coder.hpp"
+#include "cpu/slab_queue.hpp"
 
 namespace wavelane {
 namespace {
 
-// A slab's coefficients are to be still in the second-level cache when its blocks are coded.
-constexpr uint64_t kSlabBytes = 384 << 10;
-// Less than this is not worth a turn at the lock.
-constexpr uint64_t kLeastTaskSamples = 1 << 14;
-// What setting up a tile's component costs, in samples.
-constexpr uint64_t kComponentCost = 1 << 10;
-constexpr uint64_t kSlabsPerThread = 4;
+// Rows are read about this much at a time, and this much ahead for each further thread.
+constexpr uint64_t kReadBytes = 512 << 10;
 
 class Scheduler {
  public:
   using MakeEncoder = std::function<std::unique_ptr<BlockEncoder>()>;
 
   Scheduler(const EncodeJob& job, Isa isa, int threads, BlockUse use, const MakeEncoder& make)
-      : job_(job),
-        isa_(isa),
-        use_(use),
-        make_encoder_(make),
-        groups_(group_channels(job)),
-        part_count_(job.image.tiles.size() * groups_.size()),
-        thread_share_(threads == 1 ? UINT64_MAX
-                                   : sample_count(job.in) / (kSlabsPerThread * threads)) {}
+      : job_(job), isa_(isa), use_(use), make_encoder_(make), queue_(job, threads) {
+    if (job.rows == nullptr) return;
+    RowRing& ring = job.rows->ring;
+    const uint64_t tallest = queue_.tallest_task();
+    read_step_ = ring.rows_in(kReadBytes);
+    ring.reserve(tallest + (threads == 1 ? 0 : tallest + uint64_t{read_step_} * (threads - 1)));
+    rows_read_ = 0;
+  }
 
   void work() {
     std::optional<SlabCoder> coder;
     std::unique_lock lock(mutex_);
     try {
-      while (const std::optional<Task> task = take(lock)) {
+      while (const std::optional<SlabTask> task = take(lock)) {
         if (!coder) coder.emplace(job_, isa_, use_, make_encoder_());
         run(*task, *coder, lock);
       }
@@ -53,69 +49,67 @@ class Scheduler {
     }
   }
 
-  bool in_range() const { return in_range_; }
+  void check_range() const {
+    if (in_range_) return;
+    const ImageSize& size = job_.image.spec.size;
+    if (job_.rows == nullptr) report_bad_sample(size, job_.in);
+    report_bad_sample(size, job_.in, {first_held_row(), rows_read_}, job_.rows->ring.total());
+  }
 
  private:
-  /// A slab of one part, or, with no pyramid, all of several small ones.
-  struct Task {
-    size_t first_part;
-    size_t end_part;
-    std::shared_ptr<Pyramid> pyramid;
-    Pyramid::Place place;
-  };
-
-  TileGroup part(size_t index) const {
-    return {&job_.image.tiles[index / groups_.size()], &groups_[index % groups_.size()]};
-  }
-
-  int64_t slab_area(const ChannelGroup& group) const {
-    const uint64_t samples = std::min(kSlabBytes / group.sample_size, thread_share_);
-    return int64_t(std::max(samples, kLeastTaskSamples) / group.count);
-  }
-
-  std::optional<Task> take(std::unique_lock<std::mutex>& lock) {
+  std::optional<SlabTask> take(std::unique_lock<std::mutex>& lock) {
+    const bool reads = job_.rows != nullptr && std::this_thread::get_id() == caller_;
     while (!failed_) {
-      std::optional<Task> task = next();
-      if (task) ++transforming_;
-      if (task || transforming_ == 0) return task;
+      if (reads && read_rows(read_step_, lock)) continue;
+      if (std::optional<SlabTask> task = next()) {
+        ++transforming_;
+        return task;
+      }
+      if (reads && read_rows(1, lock)) continue;
+      if (transforming_ == 0 && queue_.empty()) break;
       changed_.wait(lock);
     }
     return std::nullopt;
   }
 
-  std::optional<Task> next() {
-    if (!ready_.empty()) {
-      Task task = std::move(ready_.back());
-      ready_.pop_back();
+  std::optional<SlabTask> next() {
+    if (ready_.empty()) {
+      std::optional<SlabTask> task = queue_.take(rows_read_);
+      if (task) rows_in_use_.insert(*task->first_row);
       return task;
     }
-    if (open_) {
-      if (const auto place = open_->next_top())
-        return Task{next_part_ - 1, next_part_, open_, *place};
-      open_.reset();
-    }
-    if (next_part_ == part_count_) return std::nullopt;
-
-    const size_t first = next_part_;
-    for (uint64_t cost = 0; cost < kLeastTaskSamples && next_part_ < part_count_; ++next_part_) {
-      const TileGroup small = part(next_part_);
-      const Resolution& top = small.top();
-      if (!top.rect.empty() && SlabGrid(top, slab_area(*small.group)).cells().area() > 1) break;
-      cost += (top.rect.area() + kComponentCost) * small.group->count;
-    }
-    if (next_part_ > first) return Task{first, next_part_};
-    const TileGroup large = part(next_part_++);
-    open_ = std::make_shared<Pyramid>(large.top(), slab_area(*large.group), job_.budget);
-    return next();
+    SlabTask task = std::move(ready_.back());
+    ready_.pop_back();
+    return task;
   }
 
-  void run(const Task& task, SlabCoder& coder, std::unique_lock<std::mutex>& lock) {
+  uint32_t first_held_row() const {
+    return std::min(queue_.first_row(), rows_in_use_.empty() ? UINT32_MAX : *rows_in_use_.begin());
+  }
+
+  // Returns whether there were `least` rows left to read, and room for them.
+  bool read_rows(uint32_t least, std::unique_lock<std::mutex>& lock) {
+    const RowRing& ring = job_.rows->ring;
+    const uint64_t room = uint64_t{std::min(first_held_row(), rows_read_)} + ring.capacity();
+    const uint64_t end =
+        std::min({room, uint64_t{rows_read_} + read_step_, uint64_t{ring.total()}});
+    if (end < uint64_t{rows_read_} + least) return false;
+    const Rows rows = ring.unbroken({rows_read_, uint32_t(end)});
+    lock.unlock();
+    job_.profile.time("read rows", [&] { job_.rows->source.read(rows, ring.band(rows)); });
+    lock.lock();
+    rows_read_ = rows.end;
+    changed_.notify_all();
+    return true;
+  }
+
+  void run(const SlabTask& task, SlabCoder& coder, std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     bool in_range = true;
     job_.profile.time("wavelet and colour", [&] {
       for (size_t i = task.first_part; i < task.end_part && in_range; ++i) {
-        in_range = task.pyramid ? coder.transform(part(i), *task.pyramid, task.place)
-                                : coder.transform(part(i));
+        in_range = task.pyramid ? coder.transform(queue_.part(i), *task.pyramid, task.place)
+                                : coder.transform(queue_.part(i));
       }
     });
 
@@ -123,6 +117,7 @@ class Scheduler {
     --transforming_;
     in_range_ &= in_range;
     failed_ |= !in_range;
+    if (task.first_row && in_range) rows_in_use_.erase(rows_in_use_.find(*task.first_row));
     if (task.pyramid) {
       places_.clear();
       task.pyramid->finish(task.place, places_);
@@ -135,6 +130,7 @@ class Scheduler {
 
     lock.unlock();
     coder.code_blocks();
+    job_.profile.progress.advance(task.samples);
     lock.lock();
   }
 
@@ -142,16 +138,16 @@ class Scheduler {
   Isa isa_;
   BlockUse use_;
   const MakeEncoder& make_encoder_;
-  std::vector<ChannelGroup> groups_;
-  size_t part_count_;      ///< Each group of each tile is a part.
-  uint64_t thread_share_;  ///< The most samples in a slab that leave work for every thread.
+  std::thread::id caller_ = std::this_thread::get_id();
+  uint32_t read_step_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  size_t next_part_ = 0;
-  std::shared_ptr<Pyramid> open_;  ///< That of the part before, while it has pixels left.
-  std::vector<Task> ready_;
+  SlabQueue queue_;
+  std::vector<SlabTask> ready_;
   std::vector<Pyramid::Place> places_;
+  uint32_t rows_read_ = UINT32_MAX;
+  std::multiset<uint32_t> rows_in_use_;  ///< The first of each task that is reading pixels.
   size_t transforming_ = 0;
   bool failed_ = false;
   bool in_range_ = true;
@@ -161,9 +157,11 @@ class Scheduler {
 
 void analyse(const EncodeJob& job, Isa isa, int threads, BlockUse use,
              const std::function<std::unique_ptr<BlockEncoder>()>& make_encoder) {
+  job.profile.progress.begin(use == BlockUse::coding ? "encode" : "survey", job.sample_count());
   Scheduler scheduler(job, isa, threads, use, make_encoder);
   run_on_threads(threads, [&] { scheduler.work(); });
-  if (!scheduler.in_range()) report_bad_sample(job.image.spec.size, job.in);
+  scheduler.check_range();
+  job.profile.progress.end();
 }
 
 }  // namespace wavelane

@@ -25,6 +25,7 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(Isa isa) : isa_(isa) {}
 
   std::string describe() const override { return text("the CPU (", name(isa_), ")"); }
+  bool streams() const override { return true; }
 
   void decode(const DecodeJob& job) override {
     const Plan& plan = job.plan;
@@ -82,7 +83,7 @@ class CpuBackend final : public Backend {
   }
 
   static int threads_for(const EncodeJob& job) {
-    return useful_threads(sample_count(job.in), job.threads);
+    return useful_threads(job.sample_count(), job.threads);
   }
 
   Isa isa_;

@@ -26,17 +26,18 @@ void for_each_place(size_t level, const Rect& cells, Visit&& visit) {
 
 }  // namespace
 
-SlabGrid::SlabGrid(const Resolution& resolution, int64_t area) : whole_(resolution.rect) {
+SlabGrid::SlabGrid(const Resolution& resolution, SlabSize size) : whole_(resolution.rect) {
   const int halving = resolution.index == 0 ? 0 : 1;
   const Partition units{uint8_t(resolution.blocks.log_width + halving),
                         uint8_t(resolution.blocks.log_height + halving)};
   const Rect all = units.cells(whole_);
   const int64_t height = std::clamp(whole_.height(), kWorkingRows,
                                     std::max(kLeastHeight, int64_t{1} << units.log_height));
-  const int64_t across = even_share(all.width(), area / height >> units.log_width);
+  const int64_t across = even_share(all.width(), size.area / height >> units.log_width);
   const int64_t width = std::max(kLeastWidth, std::min(whole_.width(), across << units.log_width));
-  const int64_t down =
-      even_share(all.height(), std::max(kLeastHeight, area / width) >> units.log_height);
+  const int64_t down = even_share(
+      all.height(),
+      std::max(kLeastHeight, std::min(size.area / width, size.most_height)) >> units.log_height);
   first_ = units.points({all.x0, all.y0, all.x0 + across, all.y0 + down});
 }
 
@@ -54,18 +55,18 @@ Rect SlabGrid::slab(int64_t column, int64_t row) const {
   return whole_ & Rect{first_.x0 + x, first_.y0 + y, first_.x1 + x, first_.y1 + y};
 }
 
-Pyramid::Pyramid(const Resolution& top, int64_t slab_area, Budget& budget) : charge_(budget) {
+Pyramid::Pyramid(const Resolution& top, SlabSize slab_size, Budget& budget) : charge_(budget) {
   for (const Resolution* resolution = &top; !resolution->rect.empty(); --resolution) {
-    const SlabGrid grid(*resolution, slab_area);
+    const SlabGrid grid(*resolution, slab_size);
     Level& level = levels_.emplace_back(Level{grid, grid.cells()});
     charge_.grow(level.nodes, level.cells.area());
     if (resolution->index == 0 || level.nodes.size() == 1) break;
   }
 }
 
-std::optional<Pyramid::Place> Pyramid::next_top() {
+std::optional<Pyramid::Place> Pyramid::next_top() const {
   if (started_ == levels_[0].nodes.size()) return std::nullopt;
-  const auto index = int64_t(started_++);
+  const auto index = int64_t(started_);
   const int64_t across = levels_[0].cells.width();
   return Place{0, index % across, index / across};
 }

@@ -8,11 +8,15 @@
 
 namespace wavelane {
 
+struct SlabSize {
+  int64_t area;         ///< In samples, roughly. One block of each band may be more.
+  int64_t most_height;  ///< A wish: blocks and the cost of borders come first.
+};
+
 /// The slabs of one resolution.
 class SlabGrid {
  public:
-  /// Each has about `area` samples, or one block of each band if that is more.
-  SlabGrid(const Resolution& resolution, int64_t area);
+  SlabGrid(const Resolution& resolution, SlabSize size);
 
   /// The columns and rows of the slabs that `rect` touches.
   Rect cells(const Rect& rect) const;
@@ -27,7 +31,7 @@ class SlabGrid {
 
 /// A slab is ready when those above it, whose low bands it reads, are done; and a low band is freed
 /// when its last reader is. The pyramid ends at the first resolution that is a single slab.
-/// Calls of `next_top` and `finish` must not overlap.
+/// Calls of `pass_top` and `finish` must not overlap.
 class Pyramid {
  public:
   struct Place {
@@ -41,10 +45,11 @@ class Pyramid {
     Buffer memory;
   };
 
-  Pyramid(const Resolution& top, int64_t slab_area, Budget& budget);
+  Pyramid(const Resolution& top, SlabSize slab_size, Budget& budget);
 
-  /// The slabs that read pixels, in raster order.
-  std::optional<Place> next_top();
+  /// Of the slabs that read pixels, in raster order.
+  std::optional<Place> next_top() const;
+  void pass_top() { ++started_; }
   /// Adds the slabs that waited only for this one to `ready`.
   void finish(const Place& place, std::vector<Place>& ready);
 

@@ -48,6 +48,7 @@ class BlockRecoder {
       list_blocks();
       batches_ = form_batches(jobs_, isa_, threads);
     });
+    job_.profile.progress.begin("recode", jobs_.size());
     run_on_threads(threads, [&] {
       try {
         std::unique_lock lock(mutex_);
@@ -59,6 +60,7 @@ class BlockRecoder {
         throw;
       }
     });
+    job_.profile.progress.end();
   }
 
  private:
@@ -119,6 +121,7 @@ class BlockRecoder {
         if (block.out->data != nullptr) inputs.push_back(input_of(block));
       }
       job_.profile.time("encode blocks", [&] { encoder.encode(inputs); });
+      job_.profile.progress.advance(batches_[index].size());
     }
     job_.profile.time("encode blocks", [&] { encoder.finish(); });
   }

@@ -10,6 +10,7 @@ namespace wavelane {
 
 class DecodeBatch;
 class EncodeTask;
+class RowOutput;
 class Sink;
 struct EncodeJob;
 struct RecodeJob;
@@ -25,6 +26,8 @@ struct DecodeJob {
   BufferPool& pool;
   Budget& budget;
   Profile& profile;
+  /// Only for a back end that `streams`. Then `out` is its ring's view.
+  RowOutput* rows = nullptr;
 };
 
 class Backend {
@@ -33,6 +36,8 @@ class Backend {
 
   /// The hardware and instruction set, in words.
   virtual std::string describe() const = 0;
+  /// Whether its jobs may hold just a band of a picture's rows, which moves down as it works.
+  virtual bool streams() const { return false; }
   /// Takes the job's tiles, in windows of its own choosing, and fills all of its output.
   virtual void decode(const DecodeJob& job) = 0;
   /// Starts every job of the batch. By the end of `wait` it has closed them all; those that are

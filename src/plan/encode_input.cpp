@@ -5,11 +5,11 @@ namespace wavelane {
 namespace {
 
 template <class In>
-void check_range(const Plane& plane, const Component& format, size_t channel) {
+void check_range(const Plane& plane, Rows rows, const Component& format, size_t channel) {
   const SampleRange range(format.precision, format.is_signed);
-  for (uint32_t y = 0; y < plane.height; ++y) {
+  for (uint32_t y = rows.first; y < rows.end; ++y) {
     for (uint32_t x = 0; x < plane.width; ++x) {
-      const In value = *reinterpret_cast<const In*>(plane.at(x, y));
+      const In value = *reinterpret_cast<const In*>(plane.at(x, y % plane.height));
       if (holds(range, value)) continue;
       fail(ErrorKind::invalid, "channel ", channel, " has the value ", value, " at (", x, ", ", y,
            "), but its ", format.precision, "-bit samples range from ", range.lowest + range.offset,
@@ -28,11 +28,12 @@ uint64_t sample_count(const ImageView& view) {
   return count;
 }
 
-void report_bad_sample(const ImageSize& size, const ImageView& in) {
+void report_bad_sample(const ImageSize& size, const ImageView& in, Rows held, uint32_t total) {
   for (size_t c = 0; c < in.planes.size(); ++c) {
+    const auto height = uint32_t(size.components[c].samples(size.area).height());
     visit(in.planes[c].type, [&]<class In>(In) {
       if constexpr (std::is_integral_v<In>) {
-        check_range<In>(in.planes[c], size.components[c], c);
+        check_range<In>(in.planes[c], rows_of_channel(held, height, total), size.components[c], c);
       }
     });
   }

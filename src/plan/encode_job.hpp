@@ -9,6 +9,7 @@
 
 #include "base/profile.hpp"
 #include "coding/survey_rules.hpp"
+#include "base/row_ring.hpp"
 #include "packets/coded_image.hpp"
 
 namespace wavelane {
@@ -26,6 +27,12 @@ struct BandRule {
   int last_plane(size_t block_index) const { return last_plane_of(floor, uint32_t(block_index)); }
 };
 
+/// A picture that comes in rows. Each pass reads all of it, into a ring of the size that it needs.
+struct RowInput {
+  RowSource& source;
+  RowRing ring;
+};
+
 struct EncodeJob {
   CodedImage& image;  ///< Laid out. No tile has settings of its own.
   const ImageView& in;
@@ -36,6 +43,19 @@ struct EncodeJob {
   BufferPool& pool;
   Budget& budget;
   Profile& profile;
+  /// Only for a back end that `streams`. Then `in` is its ring's view.
+  RowInput* rows = nullptr;
+
+  Rect samples_of(size_t component) const {
+    return image.spec.size.components[component].samples(image.spec.size.area);
+  }
+
+  uint64_t sample_count() const {
+    uint64_t count = 0;
+    for (size_t c = 0; c < in.planes.size(); ++c)
+      count = saturating_add(count, samples_of(c).area());
+    return count;
+  }
 };
 
 /// How large an image's coefficients are, which foretells its size at any step.

@@ -116,7 +116,7 @@ void deinterleave(const std::byte* from, size_t count, uint8_t* lines, size_t st
 /// Gives the rows of a group's channels as packed samples of their own types.
 class PackedRows {
  public:
-  /// The planes hold just the samples that are to be read.
+  /// The planes hold just the columns that are to be read. They may be rings, all of one height.
   PackedRows(std::span<const Plane> planes, Scratch& scratch)
       : count_(planes.size()),
         width_(planes[0].width),
@@ -131,6 +131,7 @@ class PackedRows {
   }
 
   WL_INLINE std::array<const void*, kMostInGroup> read(ptrdiff_t y) const {
+    if (y >= planes_[0].height) y %= planes_[0].height;
     if (deinterleave_ != nullptr) {
       prefetch(planes_[leader_], y);
       deinterleave_(planes_[leader_].at(0, y), whole_pixels_, lines_, stride_);
@@ -213,6 +214,7 @@ class PixelRows {
   PixelRows(const Slab& slab, const Rect& rect, Scratch& scratch)
       : group_(slab.group),
         rect_(rect),
+        top_(slab.job.samples_of(group_.first).y0),
         packed_(std::span(cropped_planes(slab, rect).data(), group_.count), scratch) {
     for (uint32_t i = 0; i < group_.count; ++i) {
       const Component& format = slab.layout.components[group_.first + i].format;
@@ -225,7 +227,7 @@ class PixelRows {
   /// whether all samples were in range.
   WL_INLINE bool read(int64_t y, T* const* lines) const {
     const auto width = size_t(rect_.width());
-    const std::array<const void*, kMostInGroup> rows = packed_.read(y - rect_.y0);
+    const std::array<const void*, kMostInGroup> rows = packed_.read(y - top_);
     for (uint32_t i = 0; i < group_.count; ++i) {
       if (!channels_[i].center(rows[i], width, channels_[i].range, lines[i])) return false;
     }
@@ -242,14 +244,12 @@ class PixelRows {
   };
 
   static std::array<Plane, kMostInGroup> cropped_planes(const Slab& slab, const Rect& rect) {
-    const Component& format = slab.layout.components[slab.group.first].format;
-    const Rect whole = format.samples(slab.job.image.spec.size.area);
+    const Rect whole = slab.job.samples_of(slab.group.first);
     std::array<Plane, kMostInGroup> planes;
     for (uint32_t i = 0; i < slab.group.count; ++i) {
       Plane& plane = planes[i] = slab.job.in.planes[slab.group.first + i];
-      plane.data = plane.at(rect.x0 - whole.x0, rect.y0 - whole.y0);
+      plane.data = plane.at(rect.x0 - whole.x0, 0);
       plane.width = uint32_t(rect.width());
-      plane.height = uint32_t(rect.height());
     }
     return planes;
   }
@@ -270,6 +270,7 @@ class PixelRows {
 
   const ChannelGroup& group_;
   Rect rect_;
+  int64_t top_;  ///< The first row of the channels.
   PackedRows packed_;
   std::array<Channel, kMostInGroup> channels_;
 };
