@@ -4,6 +4,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "api/encode_geometry.hpp"
+#include "api/pixel_grid.hpp"
 #include "api/planes.hpp"
 #include "api/progress_sink.hpp"
 #include "api/row_input.hpp"
@@ -33,24 +35,17 @@ std::string figure(double value, bool round_up) {
   return out.str();
 }
 
-std::string size_in_unit(uint64_t bytes, const Shape& shape, Unit unit) {
-  double bits = 0;
-  double pixels = 0;
-  for (const Channel& channel : shape.channels) {
-    const double area = double(channel.width) * channel.height;
-    bits += area * channel.precision;
-    pixels = std::max(pixels, area);
-  }
+std::string size_in_unit(uint64_t bytes, const ImageSize& size, Unit unit) {
+  const auto pixels = double(PixelGrid(size).pixels.area());
   const std::string plain = text(bytes, " bytes");
   if (unit == Unit::ratio)
-    return text(plain, ", a ratio of ", figure(bits / 8 / double(bytes), false));
+    return text(plain, ", a ratio of ", figure(raw_bytes(size) / double(bytes), false));
   if (unit == Unit::bits_per_pixel)
     return text(plain, ", or ", figure(8 * double(bytes) / pixels, true), " bits per pixel");
   return plain;
 }
 
-void check_targets(const Shape& shape, const EncodePlan& plan, Unit unit,
-                   const RateResult& result) {
+void check_targets(const EncodePlan& plan, Unit unit, const RateResult& result) {
   for (size_t layer = 0; layer < plan.layers.size(); ++layer) {
     const LayerTarget& target = plan.layers[layer];
     const auto refuse = [&](const std::string& nearest) {
@@ -60,7 +55,7 @@ void check_targets(const Shape& shape, const EncodePlan& plan, Unit unit,
     };
     const uint64_t bytes = result.layers[layer].bytes + plan.box_bytes;
     if (target.bytes && bytes > *target.bytes)
-      refuse(size_in_unit(bytes, shape, unit) + ", which is headers alone");
+      refuse(size_in_unit(bytes, plan.spec.size, unit) + ", which is headers alone");
     const std::optional<double> psnr = result.layers[layer].psnr;
     if (psnr && psnr < target.psnr) refuse(figure(*psnr, false) + " dB");
   }
@@ -109,7 +104,7 @@ double Encoding::measure(const PreparedStream& stream, int layers) const {
 
 PreparedStream Encoding::file() {
   const RateResult& result = control_->result();
-  check_targets(shape_, request_.plan, options_.unit, result);
+  check_targets(request_.plan, options_.unit, result);
   PreparedStream stream;
   job().profile.time("packets",
                      [&] { stream = prepare_stream(image_, job().threads, job().budget); });

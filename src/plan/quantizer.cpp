@@ -119,7 +119,7 @@ std::vector<BandRule> Quantizer::apply(double grain, Settings& settings) const {
           planes, own.guard_bits + (coding_.reversible ? range : own.steps.back().exponent) - 1);
     }
     if (plan_.roi) {
-      constexpr int kMostShift = 31;
+      constexpr int kMostShift = 27;  // A packet can hold 164 passes of a block: 55 planes.
       // OpenJPEG takes a coefficient in the plane just below the shift for one of the region. With
       // its one guard bit, 9/7 reaches that plane.
       if (!coding_.reversible) ++planes;

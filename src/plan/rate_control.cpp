@@ -7,6 +7,8 @@ namespace {
 /// A 9/7 region of interest keeps all of its planes, so it is given this much finer steps.
 constexpr double kRoiRefinement = 4;
 constexpr int kMostPsnrRounds = 20;
+/// Below the finest grain, for a PSNR that allows no sample to round the wrong way.
+constexpr double kLastResort = 16;
 
 // In 8-bit units the step grows as the entries of a JPEG table do.
 double grain_of(double quality) {
@@ -85,8 +87,21 @@ std::optional<double> RateControl::next_grain() {
   const Attempt last = attempt();
   if (const auto grain = search_ ? search_->next(last) : std::nullopt) return grain;
   if (revise_goals(last) && ++psnr_rounds_ < kMostPsnrRounds) return start_search();
+  if (search_ && !goals_.back().bytes && stop_searching()) return finest_ / kLastResort;
   conclude(last);
   return std::nullopt;
+}
+
+// A picture of a few samples can show no error in its coefficients, and yet miss its PSNR. It then
+// gets all that a very fine grain gives. Returns whether that is so.
+bool RateControl::stop_searching() {
+  for (size_t layer = 0; layer < goals_.size(); ++layer) {
+    if (result_.layers[layer].psnr >= plan_.layers[layer].psnr) continue;
+    goals_[layer] = {.bytes = UINT64_MAX};
+    search_.reset();
+    model_.reset();
+  }
+  return !search_;
 }
 
 Attempt RateControl::attempt() const {
@@ -130,9 +145,10 @@ bool RateControl::revise_goals(const Attempt& last) {
     const LayerResult& reached = last.layers[layer];
     std::optional<double>& goal = goals_[layer].error;
     result_.layers[layer].bytes = reached.bytes;
-    if (!goal) continue;
+    if (!plan_.layers[layer].psnr) continue;
     const double psnr = measure_(int(layer) + 1);
     result_.layers[layer].psnr = psnr;
+    if (!goal) continue;
     const std::optional<double> next = aims_[layer].revise(reached.error, psnr);
     const bool out_of_reach = reached.error > *goal && next && *next < reached.error;
     if (!next || out_of_reach) continue;

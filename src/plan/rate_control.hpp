@@ -49,6 +49,7 @@ class RateControl {
   Attempt attempt() const;
   std::vector<LayerResult> allocate() const;
   bool revise_goals(const Attempt& last);
+  bool stop_searching();
   void conclude(const Attempt& last);
 
   const EncodePlan& plan_;

@@ -113,6 +113,17 @@ TEST(Rate, EveryLayerReachesItsPsnrInThePixels) {
   }
 }
 
+TEST(Rate, PicturesOfAFewSamplesReachTheirPsnrToo) {
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    const Shape shape = shape_of({1 + seed % 3, 1 + seed / 3 % 2}, 1, 1 + int(seed % 11));
+    const Input input(shape, make_pixels(shape, Content::noise, seed));
+    const double target = 20 + seed % 50;
+    const Encoded file = input.encode(
+        {.ht = seed % 7 < 3, .targets = {target}, .unit = Unit::psnr, .levels = int(seed % 33)});
+    EXPECT_GE(psnr(input, file), target) << seed;
+  }
+}
+
 TEST(Rate, AnUnreachableTargetNamesTheNearestThatWorks) {
   const Input input = textured({100, 100}, 3, 8);
   const std::regex nearest("the nearest is ([0-9]+) bytes, a ratio of ([0-9.]+)");
