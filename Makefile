@@ -4,13 +4,15 @@
 #   make demo                             also decodes the sample picture to build/demo.png
 #   make test                             builds and runs the tests
 #   make bench [PEERS=prefix] [ARGS=...]  times Wavelane beside the installed peers
+#   make test-gpu                         runs the tests that use a GPU, and fails without one
+#   make bench-gpu [PEERS=prefix]         times CUDA decoding beside nvJPEG2000
 #   make install [PREFIX=/usr/local]      honours DESTDIR
 #   make clean
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: all configure demo test bench install clean
+.PHONY: all configure demo test test-gpu bench bench-gpu install clean
 .NOTPARALLEL:
 
 all: configure
@@ -31,6 +33,13 @@ test: configure
 bench: configure
 	$(BUILD) --target wavelane_bench
 	build/bin/wavelane_bench $(ARGS)
+
+test-gpu: configure
+	$(BUILD) --target wavelane_kernel_tests wavelane_stream_tests wavelane_corpus_tests
+	WAVELANE_REQUIRE_CUDA=1 ctest --preset release --parallel $(JOBS) -R '^(kernels|streams|corpus.*)$$'
+
+bench-gpu: override ARGS += --gpu
+bench-gpu: bench
 
 install: all
 	cmake --install build $(if $(PREFIX),--prefix "$(PREFIX)")

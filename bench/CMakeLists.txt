@@ -20,9 +20,9 @@ add_peer(openhtj2k HEADER planar_output_desc.hpp FOLDER open_htj2k/interface LIB
 
 if(WAVELANE_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(wavelane_bench PRIVATE codecs/wavelane_cuda.cpp)
+  target_sources(wavelane_bench PRIVATE gpu/gpu.cpp gpu/series.cpp)
   target_link_libraries(wavelane_bench PRIVATE CUDA::cudart_static)
-  set_property(SOURCE contenders.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_CUDA)
+  set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_CUDA)
 
   # nvJPEG2000 is most often installed as a Python wheel.
   execute_process(COMMAND python3 -c "import nvidia.nvjpeg2k as m; print(m.__path__[0], end='')"

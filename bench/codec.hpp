@@ -29,10 +29,8 @@ class Codec {
   Codec& operator=(const Codec&) = delete;
   virtual ~Codec() = default;
 
-  /// Parses and decodes the job's bytes once more. This and `finish` are what is timed.
+  /// Parses and decodes the job's bytes once more. This is what is timed.
   virtual void decode() = 0;
-  /// Waits until the pixels of every decode so far are in host memory.
-  virtual void finish() {}
   /// The pixels, in whatever type and layout come naturally to the decoder.
   virtual ImageView pixels() const = 0;
 };
@@ -64,11 +62,9 @@ inline void require(bool succeeded, const char* call) {
 
 // Each is defined by the file of its name in codecs/, which is built if the library is installed.
 Contender wavelane_cpu();
-Contender wavelane_cuda();
 Contender openjpeg();
 Contender openjph();
 Contender grok();
 Contender openhtj2k();
-Contender nvjpeg2000();
 
 }  // namespace wavelane::bench

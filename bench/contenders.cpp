@@ -40,17 +40,6 @@ std::vector<Contender> cpu_contenders() {
   return list;
 }
 
-std::vector<Contender> gpu_contenders() {
-  std::vector<Contender> list;
-#ifdef HAVE_CUDA
-  list.push_back(wavelane_cuda());
-#endif
-#ifdef HAVE_NVJPEG2000
-  list.push_back(nvjpeg2000());
-#endif
-  return list;
-}
-
 std::vector<Contender> recode_contenders() {
   std::vector<Contender> list{wavelane_cpu()};
   const std::optional<Contender> from = standard_peer(false);

@@ -10,8 +10,6 @@ namespace wavelane::bench {
 
 /// Wavelane first, then the installed peers.
 std::vector<Contender> cpu_contenders();
-/// The same for the GPU. Empty in a build without CUDA.
-std::vector<Contender> gpu_contenders();
 
 /// Wavelane, then one standard peer's decoder followed by the other's lossless encoder.
 std::vector<Contender> recode_contenders();

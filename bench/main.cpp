@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "contenders.hpp"
+#include "gpu/gpu.hpp"
 #include "measure_writing.hpp"
 #include "quality.hpp"
 #include "table.hpp"
@@ -29,10 +30,10 @@ struct Settings {
   bool only_ours = false;
   Method method;
 
-  /// Codestreams that the user chose, and the GPU, are by default only decoded.
+  /// Codestreams that the user chose are by default only decoded.
   bool wants(const std::string& work) const {
     if (!task.empty()) return task == work;
-    return work == "decode" || (files.empty() && !field && !gpu);
+    return work == "decode" || (files.empty() && !field);
   }
 };
 
@@ -46,12 +47,13 @@ void add_options(CLI::App& app, Settings& settings) {
                  "Keep the workloads whose name contains this");
   app.add_flag("--variants", settings.selection.variants,
                "Add standard workloads with 32x32 blocks, and with bypass");
-  app.add_option("--threads", settings.threads, "Thread counts [1; with --gpu 1,2,4,8,16]")
+  app.add_option("--threads", settings.threads, "Thread counts [1]")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1024));
-  app.add_flag("--gpu", settings.gpu, "Time CUDA, host to host: one frame, then throughput")
-      ->excludes("--task");
+  app.add_flag("--gpu", settings.gpu,
+               "Time CUDA: batches to the device and the host, and one frame")
+      ->excludes("files", "--field", "--task", "--threads");
   app.add_flag("--only-ours", settings.only_ours, "Time no peer; one still checks the pixels");
   app.add_flag("--quality", settings.quality, "Time nothing: compare size and PSNR with the peers'")
       ->excludes("files", "--field", "--gpu", "--task", "--variants", "--only-ours");
@@ -87,8 +89,7 @@ std::vector<Workload> choose_workloads(const Settings& settings) {
 }
 
 std::vector<Contender> choose_contenders(const Settings& settings) {
-  std::vector<Contender> contenders = settings.gpu ? gpu_contenders() : cpu_contenders();
-  if (contenders.empty()) throw std::runtime_error("--gpu needs a build with CUDA");
+  std::vector<Contender> contenders = cpu_contenders();
   if (settings.only_ours && contenders.size() > 1) {
     contenders.resize(2);
     contenders[1].configurations.resize(1);
@@ -152,22 +153,6 @@ class Benchmark {
              classic_only(workloads_), measure_recode);
   }
 
-  void time_gpu() {
-    fill(Table("GPU, one frame", contenders_, Unit::milliseconds), {.threads = 0});
-    std::vector<Row> best;
-    for (const int callers : thread_counts({1, 2, 4, 8, 16})) {
-      const Table table("GPU, throughput from " + count_threads(callers), contenders_, kSpeed);
-      const std::vector<Row> rows = fill(table, {.callers = callers});
-      if (best.empty()) best = rows;
-      for (size_t r = 0; r < rows.size(); ++r) {
-        for (size_t c = 0; c < contenders_.size(); ++c) {
-          best[r].scores[c].keep_better(rows[r].scores[c]);
-        }
-      }
-    }
-    print(Table("GPU, throughput at each one's best thread count", contenders_, kSpeed), best);
-  }
-
   bool idle() const { return idle_; }
   bool passed() const { return passed_; }
 
@@ -189,10 +174,6 @@ class Benchmark {
       std::vector<Row> rows = fill(table, {.threads = threads}, contenders, items, measure_one);
       if (threads == 1) one_thread = std::move(rows);
     }
-  }
-
-  std::vector<Row> fill(const Table& table, const Load& load) {
-    return fill(table, load, contenders_, workloads_, measure);
   }
 
   /// Measures every item. Rows appear as they come, unless they have to be sorted.
@@ -246,9 +227,20 @@ int run(int argc, char** argv) {
                     settings.threads.empty() ? 0 : settings.threads.front());
     return 0;
   }
+  if (settings.gpu) {
+#ifdef HAVE_CUDA
+    if (time_gpu(settings.corpus / "pictures", settings.selection, settings.method,
+                 settings.only_ours))
+      return 0;
+    throw std::runtime_error(
+        "Wavelane's pixels differ from the CPU's, or there was nothing to time");
+#else
+    throw std::runtime_error("--gpu needs a build with CUDA");
+#endif
+  }
   keep_freed_memory();
   Benchmark benchmark(settings);
-  settings.gpu ? benchmark.time_gpu() : benchmark.time_cpu();
+  benchmark.time_cpu();
   if (benchmark.idle()) {
     throw std::runtime_error("nothing to time: name some files, or see --corpus and --filter");
   }

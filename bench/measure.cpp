@@ -1,52 +1,28 @@
 // Races decoders.
 #include "measure.hpp"
 
-#include <algorithm>
-#include <future>
-
 #include "race.hpp"
 #include "samples.hpp"
 
 namespace wavelane::bench {
 namespace {
 
-/// The decoders of one configuration: one for each caller.
-class Team : public Runner {
+class DecodeRunner : public Runner {
  public:
-  Team(const CodecMaker& make, const Job& job, int callers, Reference& reference)
-      : reference_(reference) {
-    for (int i = 0; i < std::max(callers, 1); ++i) codecs_.push_back(make(job));
-    // Enough frames that starting the threads and draining the pipeline count for little.
-    if (callers > 0) frames_ = std::clamp<int>((1 << 27) / sample_count(job.shape), 6, 48);
-  }
-
-  int frames() const override { return frames_ * static_cast<int>(codecs_.size()); }
+  DecodeRunner(const CodecMaker& make, const Job& job, Reference& reference)
+      : reference_(reference), codec_(make(job)) {}
 
   double run() override {
-    const auto work = [this](Codec* codec) {
-      for (int i = 0; i < frames_; ++i) codec->decode();
-      codec->finish();
-    };
-    return seconds_for([&] {
-      std::vector<std::future<void>> others;
-      for (const auto& codec : std::span(codecs_).subspan(1)) {
-        others.push_back(std::async(std::launch::async, work, codec.get()));
-      }
-      work(codecs_.front().get());
-      for (std::future<void>& other : others) other.get();
-    });
+    return seconds_for([&] { codec_->decode(); });
   }
 
   Score judge() override {
-    const bool same = std::ranges::all_of(
-        codecs_, [&](const auto& codec) { return reference_.matches(codec->pixels()); });
-    return {same ? Verdict::agrees : Verdict::differs};
+    return {reference_.matches(codec_->pixels()) ? Verdict::agrees : Verdict::differs};
   }
 
  private:
   Reference& reference_;
-  std::vector<std::unique_ptr<Codec>> codecs_;
-  int frames_ = 1;
+  std::unique_ptr<Codec> codec_;
 };
 
 }  // namespace
@@ -63,7 +39,7 @@ Row measure(const Workload& workload, const std::vector<Contender>& contenders, 
   for (const Contender& contender : contenders) {
     for (const CodecMaker& make : contender.configurations) {
       entries.push_back(
-          {&contender, [&] { return std::make_unique<Team>(make, job, load.callers, reference); }});
+          {&contender, [&] { return std::make_unique<DecodeRunner>(make, job, reference); }});
     }
   }
   return {workload.name, sample_count(job.shape), race(entries, contenders, method)};

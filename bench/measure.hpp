@@ -14,9 +14,6 @@ namespace wavelane::bench {
 /// How the decoders are driven.
 struct Load {
   int threads = 1;  ///< For each decode; 0 for all cores.
-  /// For throughput: this many threads decode frame after frame, each with a decoder of its own.
-  /// With 0, one frame is timed at a time.
-  int callers = 0;
 };
 
 struct Method {

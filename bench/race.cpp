@@ -53,8 +53,7 @@ void take_turns(std::span<Trial> trials, double seconds) {
       double spent = 0;
       do {
         const double run = runners[i]->run();
-        const double frame = run / runners[i]->frames();
-        best = best > 0 ? std::min(best, frame) : frame;
+        best = best > 0 ? std::min(best, run) : run;
         spent += run;
       } while (spent < seconds / kRounds);
     });

@@ -17,9 +17,8 @@ class Runner {
   Runner& operator=(const Runner&) = delete;
   virtual ~Runner() = default;
 
-  /// Works on `frames()` frames, and gives the seconds that this took.
+  /// Works on one frame, and gives the seconds that this took.
   virtual double run() = 0;
-  virtual int frames() const { return 1; }
   /// Checks the output of the last run. The score has no time.
   virtual Score judge() = 0;
 };

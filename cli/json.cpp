@@ -1,7 +1,10 @@
 // Builds the JSON documents, with nlohmann-json.
 #include "json.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <iomanip>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "pictures/text.hpp"
@@ -67,7 +70,33 @@ Json json_of(const Stage& stage) {
   return {{"name", stage.name},
           {"where", stage.where},
           {"seconds", stage.seconds},
-          {"inclusive", stage.inclusive}};
+          {"inclusive", stage.inclusive},
+          {"launches", stage.work.launches},
+          {"bytes_to_device", stage.work.bytes_to_device},
+          {"bytes_from_device", stage.work.bytes_from_device}};
+}
+
+// The "complete" events of Chrome's trace format, in microseconds, with a row for each track.
+Json trace_events(const std::vector<Stage>& stages) {
+  double origin = INFINITY;
+  for (const Stage& stage : stages) {
+    for (const Span& span : stage.spans) origin = std::min(origin, span.start);
+  }
+  Json events = Json::array();
+  std::map<uint64_t, size_t> rows;
+  for (const Stage& stage : stages) {
+    for (const Span& span : stage.spans) {
+      const auto [row, is_new] = rows.try_emplace(span.track, rows.size() + 1);
+      Json event{{"name", "thread_name"}, {"ph", "M"}, {"pid", 1}, {"tid", row->second}};
+      if (is_new) events.emplace_back(event)["args"] = {{"name", stage.where}};
+      event.update({{"name", stage.name},
+                    {"ph", "X"},
+                    {"ts", (span.start - origin) * 1e6},
+                    {"dur", span.seconds * 1e6}});
+      events.push_back(event);
+    }
+  }
+  return events;
 }
 
 Json json_of(const Outcome& outcome) {
@@ -149,7 +178,10 @@ std::string outcome_json(const Outcome& outcome) { return dump(json_of(outcome))
 std::string outcomes_json(const std::vector<Outcome>& outcomes) { return dump(json_of(outcomes)); }
 
 std::string profile_json(const Profile& profile) {
-  return dump({{"stages", json_of(profile.stages())}, {"device_note", profile.device_note()}});
+  return dump({{"stages", json_of(profile.stages())},
+               {"device_note", profile.device_note()},
+               {"peak_memory", profile.peak_memory()},
+               {"traceEvents", trace_events(profile.stages())}});
 }
 
 std::string uuid_text(const UuidBox& box) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <thread>
 
 #include "console.hpp"
 #include "pictures/text.hpp"
@@ -13,8 +14,11 @@ namespace wavelane::cli {
 using pictures::text;
 
 Profile::Timer::~Timer() {
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start_;
-  profile_.add(Stage{name_, "cpu", time.count(), inclusive_});
+  using Seconds = std::chrono::duration<double>;
+  const Span span{Seconds(start_.time_since_epoch()).count(),
+                  Seconds(std::chrono::steady_clock::now() - start_).count(),
+                  std::hash<std::thread::id>()(std::this_thread::get_id())};
+  profile_.add(Stage{name_, "cpu", span.seconds, inclusive_, {}, {span}});
 }
 
 void Profile::add(const Stage& stage) {
@@ -23,6 +27,15 @@ void Profile::add(const Stage& stage) {
   });
   if (same == stages_.end()) return stages_.push_back(stage);
   same->seconds += stage.seconds;
+  same->work += stage.work;
+  constexpr size_t kMostSpans = 16384;
+  if (same->spans.size() < kMostSpans)
+    same->spans.insert(same->spans.end(), stage.spans.begin(), stage.spans.end());
+}
+
+void Profile::add(const Report& report) {
+  add(report.stages, report.device_note);
+  peak_memory_ = std::max(peak_memory_, report.peak_memory);
 }
 
 void Profile::add(const std::vector<Stage>& stages, const std::string& device_note) {
@@ -41,12 +54,19 @@ std::string Profile::device_note() const {
 std::string Profile::as_table() const {
   std::vector<std::vector<std::string>> rows = {
       {"stage", "where", "        ms", "includes others"}};
+  const bool any_gpu =
+      std::ranges::any_of(stages_, [](const Stage& stage) { return stage.where != "cpu"; });
+  if (any_gpu) rows[0].insert(rows[0].end(), {"launches", "bytes to device", "bytes from device"});
   for (const Stage& stage : stages_) {
     rows.push_back({stage.name, stage.where,
                     text(std::fixed, std::setprecision(3), std::setw(10), stage.seconds * 1000),
                     stage.inclusive ? "yes" : "no"});
+    if (!any_gpu) continue;
+    const DeviceWork& work = stage.work;
+    for (const uint64_t count : {work.launches, work.bytes_to_device, work.bytes_from_device})
+      rows.back().push_back(text(std::setw(int(rows[0][rows.back().size()].size())), count));
   }
-  return table(rows) +
+  return table(rows) + (peak_memory_ == 0 ? "" : text("peak memory: ", peak_memory_, " bytes\n")) +
          (device_notes_.empty() ? "" : text("device: ", printable(device_note()), "\n"));
 }
 

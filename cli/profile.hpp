@@ -36,12 +36,14 @@ class Profile {
   }
 
   void add(const Stage& stage);
-  void add(const Report& report) { add(report.stages, report.device_note); }
+  void add(const Report& report);
   void add(const EncodeReport& report) { add(report.stages, report.device_note); }
 
   const std::vector<Stage>& stages() const { return stages_; }
   /// What ran the jobs, and why. Unlike notes of a batch are joined.
   std::string device_note() const;
+  /// The most that any one decode took; 0 if there was none.
+  uint64_t peak_memory() const { return peak_memory_; }
   std::string as_table() const;
 
  private:
@@ -49,6 +51,7 @@ class Profile {
 
   std::vector<Stage> stages_;
   std::vector<std::string> device_notes_;
+  uint64_t peak_memory_ = 0;
 };
 
 }  // namespace wavelane::cli

@@ -1,10 +1,14 @@
-// nvJPEG2000 as a contender, from pinned compressed bytes to pinned pixels.
+// nvJPEG2000 on a series of frames. It has no batch call, so threads each keep some in flight.
 #include <nvjpeg2k.h>
 
-#include <cstring>
+#include <atomic>
+#include <chrono>
+#include <cmath>
 #include <deque>
 
-#include "codecs/cuda_memory.hpp"
+#include "gpu/cuda_memory.hpp"
+#include "gpu/series.hpp"
+#include "race.hpp"
 
 namespace wavelane::bench {
 namespace {
@@ -12,13 +16,9 @@ namespace {
 using bench::check;
 
 void check(nvjpeg2kStatus_t status) {
-  if (status != NVJPEG2K_STATUS_SUCCESS) {
-    throw std::runtime_error("nvJPEG2000 status " + std::to_string(status));
-  }
+  if (status != NVJPEG2K_STATUS_SUCCESS)
+    throw std::runtime_error("status " + std::to_string(status));
 }
-
-template <class Handle>
-using Owner = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
 /// Calls `create(arguments..., &handle)`, and ties the handle to `destroy`.
 template <class Handle, class Status, class Create, class... Arguments>
@@ -28,66 +28,52 @@ Owner<Handle> own(Status (*destroy)(Handle), Create create, Arguments... argumen
   return {handle, destroy};
 }
 
-/// A stream that does not wait for the default one.
-cudaError_t create_stream(cudaStream_t* stream) {
-  return cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking);
-}
-
 nvjpeg2kImageType_t pixel_type(SampleType type) {
   switch (type) {
     case SampleType::u8: return NVJPEG2K_UINT8;
     case SampleType::u16: return NVJPEG2K_UINT16;
     case SampleType::i16: return NVJPEG2K_INT16;
-    default: throw std::runtime_error("nvJPEG2000 has no such sample type");
+    default: throw std::runtime_error("it has no such sample type");
   }
 }
 
 /// All that one decode in flight needs.
 class Slot {
  public:
-  Slot(nvjpeg2kHandle_t library, const Shape& shape, Layout layout)
-      : library_(library),
-        size_(packed_size(shape)),
-        device_(size_),
-        host_(size_),
-        view_(packed_view(shape, layout, host_.data())) {
-    // One channel, or channels of unlike sizes, are laid out planar whatever was asked.
-    const auto sample_size = static_cast<ptrdiff_t>(size_of(shape.sample_type));
-    require(layout == Layout::planar || view_.planes[0].sample_stride > sample_size,
-            "Interleaving");
+  explicit Slot(nvjpeg2kHandle_t library) : library_(library) {}
+
+  void start(const Series& series, size_t frame, Layout layout, bool download) {
+    const size_t size = series.frame_size();
+    pointers_.clear();
+    pitches_.clear();
     // For interleaved output the library reads only the first pointer and pitch.
-    for (const Plane& plane : packed_view(shape, layout, device_.data()).planes) {
+    for (const Plane& plane :
+         packed_view(series.shape, layout, series.device + frame * size).planes) {
       pointers_.push_back(plane.data);
       pitches_.push_back(plane.row_stride);
     }
-    output_ = {pointers_.data(), pitches_.data(), pixel_type(shape.sample_type),
+    output_ = {pointers_.data(), pitches_.data(), pixel_type(series.shape.sample_type),
                static_cast<uint32_t>(pointers_.size())};
     check(nvjpeg2kDecodeParamsSetOutputFormat(params_.get(), layout == Layout::planar
                                                                  ? NVJPEG2K_FORMAT_PLANAR
                                                                  : NVJPEG2K_FORMAT_INTERLEAVED));
-  }
-
-  void start(std::span<const uint8_t> bytes) {
+    const std::span<const uint8_t> bytes = series.frames[frame];
     check(nvjpeg2kStreamParse(library_, bytes.data(), bytes.size(), 0, 0, parsed_.get()));
     check(nvjpeg2kDecodeImage(library_, state_.get(), parsed_.get(), params_.get(), &output_,
                               stream_.get()));
-    check(cudaMemcpyAsync(host_.data(), device_.data(), size_, cudaMemcpyDeviceToHost,
-                          stream_.get()));
+    if (!download) return;
+    check(cudaMemcpyAsync(series.host + frame * size, series.device + frame * size, size,
+                          cudaMemcpyDeviceToHost, stream_.get()));
   }
 
   void wait() const { check(cudaStreamSynchronize(stream_.get())); }
-  const ImageView& view() const { return view_; }
 
  private:
   nvjpeg2kHandle_t library_;
-  size_t size_;
-  DeviceMemory device_;
-  PinnedMemory host_;
-  ImageView view_;
   std::vector<void*> pointers_;
   std::vector<size_t> pitches_;
   nvjpeg2kImage_t output_{};
-  Owner<cudaStream_t> stream_ = own(cudaStreamDestroy, create_stream);
+  Owner<cudaStream_t> stream_ = make_stream();
   Owner<nvjpeg2kStream_t> parsed_ = own(nvjpeg2kStreamDestroy, nvjpeg2kStreamCreate);
   Owner<nvjpeg2kDecodeParams_t> params_ =
       own(nvjpeg2kDecodeParamsDestroy, nvjpeg2kDecodeParamsCreate);
@@ -95,45 +81,87 @@ class Slot {
       own(nvjpeg2kDecodeStateDestroy, nvjpeg2kDecodeStateCreate, library_);
 };
 
-/// Takes its slots in turn, so that with two the parsing of a frame overlaps the frame before.
-class NvJpeg2000 : public Codec {
+struct Configuration {
+  size_t threads = 1;
+  size_t states = 1;  ///< For each thread.
+  Layout layout = Layout::planar;
+};
+
+class NvJpeg2000 {
  public:
-  NvJpeg2000(const Job& job, Layout layout, int slots) : size_(job.bytes.size()), input_(size_) {
-    std::memcpy(input_.data(), job.bytes.data(), size_);
-    for (int i = 0; i < slots; ++i) slots_.emplace_back(library_.get(), job.shape, layout);
+  explicit NvJpeg2000(const Series& series) : series_(series) {}
+
+  /// Hands out frames until they or `most_seconds` run out, and waits for those.
+  Lap run(Route route, Configuration configuration, double most_seconds) {
+    const auto [threads, states, layout] = configuration;
+    // A state allocates its memory when it is first used.
+    const size_t warm = slots_.size();
+    while (slots_.size() < threads * states) slots_.emplace_back(library_.get());
+    in_parallel(threads, slots_.size() - warm, [&](size_t i) {
+      slots_[warm + i].start(series_, (warm + i) % series_.frames.size(), configuration.layout,
+                             false);
+      slots_[warm + i].wait();
+    });
+
+    const size_t count = route == Route::one_frame ? 1 : series_.frames.size();
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(most_seconds);
+    std::atomic<size_t> next = 0;
+    const auto work = [&](size_t thread) {
+      const size_t first = thread * configuration.states;
+      for (size_t turn = 0; std::chrono::steady_clock::now() < end; ++turn) {
+        Slot& slot = slots_[first + turn % configuration.states];
+        slot.wait();
+        const size_t frame = next++;
+        if (frame >= count) break;
+        slot.start(series_, frame, configuration.layout, route != Route::to_device);
+      }
+      for (size_t i = 0; i < configuration.states; ++i) slots_[first + i].wait();
+    };
+    const double seconds =
+        seconds_for([&] { in_parallel(configuration.threads, configuration.threads, work); });
+    const size_t frames = std::min<size_t>(next, count);
+    return {seconds / double(frames), frames, layout,
+            std::to_string(threads) + " x " + std::to_string(states) +
+                (layout == Layout::planar ? ", planar" : ", packed")};
   }
 
-  void decode() override {
-    Slot& slot = slots_[started_++ % slots_.size()];
-    slot.wait();
-    slot.start({static_cast<const uint8_t*>(input_.data()), size_});
+  /// Tries each choice in turn, with the others at their best so far.
+  Configuration search(Route route) {
+    constexpr double kTrialSeconds = 0.12;
+    const bool batch = route != Route::one_frame;
+    Configuration best = batch ? Configuration{16, 2} : Configuration{};
+    double least = INFINITY;
+    const auto attempt = [&](Configuration trial) {
+      double seconds = INFINITY;
+      for (int i = 0; i < (batch ? 1 : 4); ++i)
+        seconds = std::min(seconds, run(route, trial, kTrialSeconds).seconds);
+      if (seconds < least) best = trial;
+      least = std::min(least, seconds);
+    };
+    run(route, best, kTrialSeconds);
+    attempt(best);
+    if (series_.shape.channels.size() > 1)
+      attempt({best.threads, best.states, Layout::interleaved});
+    if (!batch) return best;
+    for (const size_t threads : {8, 4, 2, 1}) attempt({threads, 2, best.layout});
+    for (const size_t states : {1, 4}) attempt({best.threads, states, best.layout});
+    if (best.threads > 1) attempt({best.threads / 2, 4, best.layout});
+    return best;
   }
-
-  void finish() override {
-    for (const Slot& slot : slots_) slot.wait();
-  }
-
-  ImageView pixels() const override { return slots_.front().view(); }
 
  private:
-  size_t size_;
-  PinnedMemory input_;
+  const Series& series_;
   Owner<nvjpeg2kHandle_t> library_ = own(nvjpeg2kDestroy, nvjpeg2kCreateSimple);
   std::deque<Slot> slots_;
-  size_t started_ = 0;
 };
 
 }  // namespace
 
-Contender nvjpeg2000() {
-  Contender contender{"nvJPEG2000 " + std::to_string(NVJPEG2K_VER_MAJOR) + "." +
-                      std::to_string(NVJPEG2K_VER_MINOR)};
-  for (const Layout layout : {Layout::planar, Layout::interleaved}) {
-    for (const int slots : {1, 2}) {
-      contender.configurations.push_back(configuration<NvJpeg2000>(layout, slots));
-    }
-  }
-  return contender;
+std::function<Pace(Route)> nvjpeg2000(const Series& series) {
+  constexpr double kRunSeconds = 0.5;
+  return [library = std::make_shared<NvJpeg2000>(series)](Route route) -> Pace {
+    return [=, best = library->search(route)] { return library->run(route, best, kRunSeconds); };
+  };
 }
 
 }  // namespace wavelane::bench

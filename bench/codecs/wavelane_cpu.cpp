@@ -1,9 +1,29 @@
 // Wavelane on the CPU.
-#include "codecs/wavelane_codec.hpp"
+#include "codec.hpp"
 #include "wavelane/encode.hpp"
 
 namespace wavelane::bench {
 namespace {
+
+/// A reused decoder that writes interleaved pixels to the caller's memory.
+class WavelaneCodec : public Codec {
+ public:
+  explicit WavelaneCodec(const Job& job)
+      : bytes_(job.bytes),
+        options_{.color = Color::raw, .threads = job.threads, .device = Device::cpu},
+        memory_(packed_size(job.shape)),
+        view_(packed_view(job.shape, Layout::interleaved, memory_.data())) {}
+
+  void decode() override { decoder_.decode(Image::open(bytes_), options_, view_); }
+  ImageView pixels() const override { return view_; }
+
+ private:
+  std::span<const uint8_t> bytes_;
+  DecodeOptions options_;
+  std::vector<std::byte> memory_;
+  ImageView view_;
+  Decoder decoder_;
+};
 
 /// Keeps its memory from one file to the next.
 struct Buffer : Sink {
@@ -67,11 +87,10 @@ Recoder recoder(const Job& job) {
 }  // namespace
 
 Contender wavelane_cpu() {
-  return {
-      .name = "Wavelane",
-      .configurations = {configuration<WavelaneCodec<std::vector<std::byte>>>(Device::cpu)},
-      .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}},
-.recoder = recoder};
+  return {.name = "Wavelane",
+          .configurations = {configuration<WavelaneCodec>()},
+          .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}},
+          .recoder = recoder};
 }
 
 }  // namespace wavelane::bench

@@ -138,6 +138,8 @@ typedef struct wavelane_options {
   uint64_t max_box_size;  /* Bytes in one metadata box; 64 MiB. */
   uint64_t max_memory;    /* Bytes that the library allocates, on any device; 8 GiB. */
   uint64_t max_samples;   /* Output samples, counting every channel; 2^37. */
+
+  int32_t device_index; /* Which GPU, as its platform counts them. */
 } wavelane_options;
 
 /* Sets the defaults: wavelane_options_init(&options, sizeof options). */
@@ -336,6 +338,8 @@ typedef struct wavelane_stage {
   const char* where; /* The device that ran it. */
   double seconds;    /* Summed over threads, unless `inclusive`. */
   bool inclusive;    /* Wall time that includes the stages before it. */
+  /* What it asked of a GPU. */
+  uint64_t launches, bytes_to_device, bytes_from_device;
 } wavelane_stage;
 
 typedef struct wavelane_report {
@@ -348,6 +352,7 @@ typedef struct wavelane_report {
   const char* device_note;      /* What ran the job, and why. */
   const wavelane_stage* stages; /* With `profile`. */
   size_t stage_count;
+  uint64_t peak_memory; /* The most bytes that counted against `max_memory`. */
 } wavelane_report;
 
 /* How the latest decode went; NULL if it failed or there was none. The result lives until the

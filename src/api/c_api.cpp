@@ -21,30 +21,6 @@ constexpr Growing<wavelane_options> kOptions{
     offsetof(wavelane_options, max_samples) + sizeof(uint64_t),
     "wavelane_options_init"};
 
-DecodeOptions to_options(const wavelane_options* given) {
-  const wavelane_options in = kOptions.complete(given);
-  const auto components = required(in.components, in.component_count, "components");
-  DecodeOptions out{.reduce = in.reduce,
-                    .layers = in.layers,
-                    .region = to_region(in.region),
-                    .components = {components.begin(), components.end()},
-                    .color = to_enum(in.color, Color::srgb, "color"),
-                    .ycc = to_enum(in.ycc, Ycc::no, "ycc"),
-                    .partial = in.partial,
-                    .strict = in.strict,
-                    .layout = to_enum(in.layout, Layout::planar, "layout"),
-                    .threads = in.threads,
-                    .device = to_enum(in.device, Device::metal, "device"),
-                    .profile = in.profile,
-                    .limits = to_limits(in)};
-  if (in.tile < -1 || in.tile > UINT32_MAX) fail(ErrorKind::invalid, "there is no tile ", in.tile);
-  if (in.tile >= 0) out.tile = uint32_t(in.tile);
-  if (in.sample_type != WAVELANE_SAMPLE_AUTO) {
-    out.sample_type = to_enum(in.sample_type, SampleType::f32, "sample type");
-  }
-  return out;
-}
-
 class CallbackSource final : public Source {
  public:
   CallbackSource(wavelane_read callback, void* user, uint64_t size)
@@ -80,12 +56,38 @@ wavelane_status decode_into(wavelane_decoder* decoder, const wavelane_image* ima
   return status_of(error, [&] {
     required(decoder, "decoder")->report.reset();
     const Image& opened = required(image, "image")->image;
-    const DecodeOptions options = to_options(given);
+    const DecodeOptions options = to_decode_options(given);
     decoder->report.emplace(decoder->decoder.decode(opened, options, output(opened, options)));
   });
 }
 
 }  // namespace
+
+DecodeOptions to_decode_options(const wavelane_options* given) {
+  const wavelane_options in = kOptions.complete(given);
+  const auto components = required(in.components, in.component_count, "components");
+  DecodeOptions out{.reduce = in.reduce,
+                    .layers = in.layers,
+                    .region = to_region(in.region),
+                    .components = {components.begin(), components.end()},
+                    .color = to_enum(in.color, Color::srgb, "color"),
+                    .ycc = to_enum(in.ycc, Ycc::no, "ycc"),
+                    .partial = in.partial,
+                    .strict = in.strict,
+                    .layout = to_enum(in.layout, Layout::planar, "layout"),
+                    .threads = in.threads,
+                    .device = to_enum(in.device, Device::metal, "device"),
+                    .device_index = in.device_index,
+                    .profile = in.profile,
+                    .limits = to_limits(in)};
+  if (in.tile < -1 || in.tile > UINT32_MAX) fail(ErrorKind::invalid, "there is no tile ", in.tile);
+  if (in.tile >= 0) out.tile = uint32_t(in.tile);
+  if (in.sample_type != WAVELANE_SAMPLE_AUTO) {
+    out.sample_type = to_enum(in.sample_type, SampleType::f32, "sample type");
+  }
+  return out;
+}
+
 }  // namespace wavelane
 
 using namespace wavelane;
@@ -130,7 +132,7 @@ const wavelane_info* wavelane_image_info(const wavelane_image* image) {
 wavelane_status wavelane_image_shape(const wavelane_image* image, const wavelane_options* options,
                                      const wavelane_shape** shape, wavelane_error* error) {
   return create(shape, error, [&] {
-    return new ShapeView(required(image, "image")->image.shape(to_options(options)));
+    return new ShapeView(required(image, "image")->image.shape(to_decode_options(options)));
   });
 }
 

@@ -107,6 +107,8 @@ Limits to_limits(const Options& in) {
   return {in.max_memory, in.max_samples, in.max_box_size, in.max_box_depth};
 }
 
+DecodeOptions to_decode_options(const wavelane_options* given);
+
 inline std::optional<Region> to_region(const wavelane_region* in) {
   if (in == nullptr) return std::nullopt;
   return Region{in->x, in->y, in->width, in->height};

@@ -46,7 +46,9 @@ inline wavelane_channel to_c(const Channel& in) {
 }
 
 inline wavelane_stage to_c(const Stage& in) {
-  return {in.name.c_str(), in.where.c_str(), in.seconds, in.inclusive};
+  return {
+      in.name.c_str(),         in.where.c_str(),         in.seconds, in.inclusive, in.work.launches,
+      in.work.bytes_to_device, in.work.bytes_from_device};
 }
 
 /// The storage of one C array. It cannot be copied, since the struct beside it points into it.
@@ -133,6 +135,7 @@ class ReportView : public wavelane_report {
     device = int(report_.device);
     device_note = report_.device_note.c_str();
     stages_.publish(report_.stages, stages, stage_count);
+    peak_memory = report_.peak_memory;
   }
 
  private:

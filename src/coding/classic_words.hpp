@@ -134,10 +134,11 @@ class WordDecoder {
     return left >> 28 | uint64_t{own} << 4 | uint64_t{right & 15} << 36;
   }
 
-  WL_FN Stack load(int x, int stripe) const {
+  /// The word `x` of a stripe, which is at `at`.
+  WL_FN Stack load(int x, int at) const {
+    const int down = group_.words * group_.count;
     if (x >= group_.words) return {};
-    return {states_[place(x, stripe)], states_[place(x, stripe + 1)],
-            states_[place(x, stripe + 2)]};
+    return {states_[at - down], states_[at], states_[at + down]};
   }
 
   WL_FN Word condense(Stack stack) const {
@@ -152,28 +153,31 @@ class WordDecoder {
   WL_FN void decode_stripe(int pass, int stripe, int rows) {
     const bool ends_plane = pass_kind(pass) == kCleanup || pass == code_.passes - 1;
     const bool raw = is_raw_pass(code_.style, pass);
+    const PassKind kind = pass_kind(pass);
+    const uint32_t all_rows = ((1U << larger(rows, 0)) - 1) * kFirstRow;
+    const int to_plane = place(0, pass_depth(pass) * group_.stripes - 1);
+    int at = place(0, stripe + 1);
     Word left = {};
-    Stack ahead = load(1, stripe);
-    Word word = condense(load(0, stripe));
-    for (int x = 0; x < group_.words; ++x) {
+    Stack ahead = load(1, at + group_.count);
+    Word word = condense(load(0, at));
+    for (int x = 0; x < group_.words; ++x, at += group_.count) {
       converge();
       const int columns = smaller(code_.width - 8 * x, 8);
-      if (rows <= 0 || columns <= 0) continue;
+      if (all_rows == 0 || columns <= 0) continue;
       const Word right = condense(ahead);
-      ahead = load(x + 2, stripe);
+      ahead = load(x + 2, at + 2 * group_.count);
 
-      const uint32_t inside = ((1U << rows) - 1) * kFirstRow & 0xFFFFFFFF >> (32 - 4 * columns);
+      const uint32_t inside = all_rows & 0xFFFFFFFF >> (32 - 4 * columns);
       if (raw) {
-        decode_word<true>(pass_kind(pass), inside, left, word, right);
+        decode_word<true>(kind, inside, left, word, right);
       } else {
-        decode_word<false>(pass_kind(pass), inside, left, word, right);
+        decode_word<false>(kind, inside, left, word, right);
       }
       if (ends_plane) {
-        planes_[place(x, pass_depth(pass) * group_.stripes + stripe)] =
-            word.state.marks & word.state.significant;
+        planes_[at + to_plane] = word.state.marks & word.state.significant;
         word.state.marks = 0;
       }
-      states_[place(x, stripe + 1)] = word.state;
+      states_[at] = word.state;
       left = word;
       word = right;
     }

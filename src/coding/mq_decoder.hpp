@@ -66,9 +66,9 @@ class MqDecoder {
 
   /// Takes the words that `unstuff_segment` made.
   WL_FN void start(WL_DEVICE const uint32_t* first, WL_DEVICE const uint32_t* last, bool raw) {
-    next_ = first + 1;
     last_ = last;
-    ahead_ = *next_;
+    next_ = int(first + 1 - last);
+    ahead_ = last_[next_];
     code_ = uint64_t{*first} << (raw ? 32 : 31);
     spare_ = raw ? 16 : 17;
     interval_ = 0x80000000;
@@ -86,13 +86,13 @@ class MqDecoder {
     interval_ -= qe;
     const bool in_qe = uint32_t(code_ >> 32) < qe;
     const bool less_probable = in_qe != (interval_ < qe);
-    const uint32_t in_qe_mask = 0U - uint32_t{in_qe};
-    code_ -= uint64_t{qe & ~in_qe_mask} << 32;
-    interval_ ^= (interval_ ^ qe) & in_qe_mask;
+    code_ -= uint64_t{choose(in_qe, 0, qe)} << 32;
+    interval_ = choose(in_qe, qe, interval_);
     // A GPU gains by skipping this when it would change nothing. A CPU would only mispredict.
-    if (kStride == 1 || interval_ < 0x80000000) {
-      const uint32_t next = states_[state >> (1 + 7 * int{less_probable}) & 127];
-      contexts_[label * kStride] = next ^ ((next ^ state) & (0U - (interval_ >> 31)));
+    const bool renormalizes = interval_ < 0x80000000;
+    if (kStride == 1 || renormalizes) {
+      const uint32_t next = states_[state >> choose(less_probable, 8, 1) & 127];
+      contexts_[label * kStride] = choose(renormalizes, next, state);
       const int count = leading_zeros(interval_);
       interval_ <<= count;
       shift(count);
@@ -107,21 +107,27 @@ class MqDecoder {
   }
 
  private:
+  // With no branch: a compiler for a CPU must be tricked into that.
+  WL_FN static uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
+    if constexpr (kStride > 1) return condition ? yes : no;
+    return no ^ ((no ^ yes) & (0U - uint32_t{condition}));
+  }
+
   WL_FN void shift(int count) {
     code_ <<= count;
     spare_ -= count;
     if (spare_ < 16) {
       code_ |= uint64_t{ahead_} << (16 - spare_);
       spare_ += 32;
-      if (next_ != last_) ++next_;
-      ahead_ = *next_;  // Loaded a word early, to hide the latency.
+      next_ = smaller(next_ + 1, 0);
+      ahead_ = last_[next_];  // Loaded a word early, to hide the latency.
     }
   }
 
   WL_GROUP const uint32_t* states_;
   WL_GROUP uint32_t* contexts_;
-  WL_DEVICE const uint32_t* next_ = nullptr;
   WL_DEVICE const uint32_t* last_ = nullptr;
+  int next_ = 0;           ///< Counted from `last_`.
   uint64_t code_ = 0;      ///< The upper half of C, and then `spare_` more bits.
   uint32_t interval_ = 0;  ///< A, in the upper half.
   uint32_t ahead_ = 0;

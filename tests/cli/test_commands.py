@@ -160,6 +160,12 @@ def test_profile_as_json(rgb, words):
     assert (stages["total"]["inclusive"], stages["write"]["inclusive"]) == (True, False)
     assert stages["total"]["seconds"] > stages["write"]["seconds"] > 0
     assert profile["device_note"]
+    assert profile["peak_memory"] > 0
+    spans = {event["name"]: event for event in profile["traceEvents"] if event["ph"] == "X"}
+    assert set(spans) == set(stages)
+    total, write = spans["total"], spans["write"]
+    assert total["ts"] == 0 < write["ts"] < write["ts"] + write["dur"] <= total["dur"]
+    assert write["tid"] == total["tid"] == spans["decode"]["tid"]
 
 
 def test_a_profile_never_replaces_a_jpeg2000_file(rgb):
