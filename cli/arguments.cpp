@@ -54,7 +54,7 @@ Examples:
     {Command::encode, "encode", "Encode a picture file as JPEG 2000 or HTJ2K", 2, "IN OUT",
      "A file or - for each; or files and folders, then an output folder",
      R"(IN is PNG, TIFF, JPEG, PNM, PAM, PGX, NPY, JPEG 2000, or raw samples with --raw.
-The extension of OUT picks the format: jp2 or jph with boxes; j2k, j2c, jpc or jhc without.
+The extension of OUT picks the format: jp2, jph or jpx with boxes; j2k, j2c, jpc or jhc without.
 jph and jhc imply --ht.
 
 Examples:
@@ -65,7 +65,7 @@ Examples:
   wavelane encode scans/ masters/ --ht)"},
     {Command::recode, "recode", "Rewrite JPEG 2000 or JPEG, changing as little as can be", 2,
      "IN OUT", "A file or - for each; or files and folders, then an output folder",
-     R"(The extension of OUT picks the format: jp2 or jph with boxes; j2k, j2c, jpc or jhc without.
+     R"(The extension of OUT picks the format: jp2, jph or jpx with boxes; j2k, j2c, jpc or jhc without.
 jph and jhc imply --ht. What is not asked for stays as it is. JPEG becomes HT by default.
 
 Examples:

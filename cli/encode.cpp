@@ -1,4 +1,5 @@
 // The encode and recode commands, which share all but the way from an input to its bytes.
+#include <cmath>
 #include <iomanip>
 #include <iostream>
 
@@ -8,6 +9,7 @@
 #include "json.hpp"
 #include "outcome.hpp"
 #include "pictures/byte_stream.hpp"
+#include "pictures/channels.hpp"
 #include "pictures/text.hpp"
 #include "unicode.hpp"
 
@@ -29,7 +31,7 @@ class FileSink final : public Sink {
     file().write(std::as_bytes(bytes));
   }
   void commit() { file().commit(); }
-  bool wrote_jph() const { return start_.ends_with("ftypjph "); }
+  bool has_brand(std::string_view brand) const { return start_.ends_with(text("ftyp", brand)); }
 
  private:
   static constexpr size_t kBrandEnd = 24;
@@ -85,6 +87,22 @@ double bits_of(const Shape& shape) {
   return bits;
 }
 
+/// NumPy's integers have 64 bits unless they are asked not to.
+void check_depths(const Shape& shape) {
+  if (pictures::greatest_precision(shape.channels) < 64) return;
+  fail(ErrorKind::unsupported, "the samples are stored in 64 bits, more than JPEG 2000 has; say ",
+       "with --bits how many they need, the sign included if their type has one");
+}
+
+/// 9/7 passes the size of a lossless file at about a tenth of a squared unit of error.
+bool is_wasteful(const Outcome& outcome, const Shape& shape, const EncodeOptions& options) {
+  constexpr double kSquaredError = 0.05;
+  constexpr double kNegligibleRatio = 16;
+  const double peak = std::ldexp(1, pictures::greatest_precision(shape.channels)) - 1;
+  return options.preset == Preset::none && !options.wavelet && outcome.ratio < kNegligibleRatio &&
+         outcome.report.psnr > 10 * std::log10(peak * peak / kSquaredError);
+}
+
 /// Keeps one encoder, with its memory and its device, for all the files.
 class Compressor {
  public:
@@ -116,10 +134,16 @@ class Compressor {
     for (const Warning& warning : outcome.report.warnings) {
       outcome.warnings.push_back(warning.offset == 0 ? warning.message : describe(warning));
     }
-    if (wrapping && !wrapping->ht && sink.wrote_jph()) {
+    if (wrapping && !wrapping->ht && sink.has_brand("jph ")) {
       outcome.warnings.push_back(
           "the blocks are HT, so the file has the brand jph, which plain JP2 readers refuse; name "
           "it .jph, or use --classic");
+    }
+    if (wrapping && !wrapping->extended && outcome.report.method == Method::pixels &&
+        sink.has_brand("jpx ")) {
+      outcome.warnings.push_back(
+          "JP2 cannot describe these colours, so the file has the brand jpx, which plain JP2 "
+          "readers may show wrongly; name it .jpx or .jpf");
     }
   }
 
@@ -144,6 +168,8 @@ class Compressor {
     append(options.metadata.xml, input.metadata.xml);
     append(options.metadata.uuids, input.metadata.uuids);
     append(options.comments, input.comments);
+    for (std::string& comment : options.comments) comment = comment_bytes(comment);
+    check_depths(input.shape);
     if (options.subsampling.empty()) options.subsampling = input.subsampling;
     const size_t held = input.picture.bytes().size();  // Allocated within the same limit.
     options.limits.max_memory -= held;
@@ -155,6 +181,9 @@ class Compressor {
            " bytes of --max-memory)");
     }
     outcome.ratio = bits_of(input.shape) / 8 / double(outcome.report.size);
+    if (is_wasteful(outcome, input.shape, options)) {
+      outcome.warnings.push_back("at this quality a lossless file is likely to be smaller");
+    }
   }
 
   void recode(EncodeOptions options, Sink& sink, Outcome& outcome) {
@@ -218,6 +247,8 @@ std::string result_line(const Outcome& outcome, Command command) {
   } else if (report.psnr) {
     line += text(", PSNR ", std::fixed, std::setprecision(2), *report.psnr, " dB",
                  report.verified ? "" : " (estimated)");
+  } else if (report.method == Method::pixels) {
+    line += ", lossy (--verify measures the PSNR)";
   }
   if (command == Command::recode) line += text(", ", way(report.method));
   return line + (report.verified ? ", verified\n" : "\n");

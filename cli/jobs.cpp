@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using pictures::text;
 
 constexpr std::string_view kFormats = "png, tif, pgm, ppm, pnm, pam, pgx, npy or raw";
-constexpr std::string_view kCodedFormats = "jp2, jph, j2k, j2c, jpc or jhc";
+constexpr std::string_view kCodedFormats = "jp2, jph, jpx, jpf, j2k, j2c, jpc or jhc";
 
 std::string extension_of(const fs::path& path) {
   const std::string extension = pictures::lower_case(path.extension().string());
@@ -196,15 +196,14 @@ bool run_batch(const Jobs& jobs, const Convert& convert) {
 
 }  // namespace
 
-bool has_jpeg2000_name(const fs::path& path) {
-  return wrapping_of(path) || extension_of(path) == "jpx" || extension_of(path) == "jpf";
-}
+bool has_jpeg2000_name(const fs::path& path) { return wrapping_of(path).has_value(); }
 
 std::optional<Wrapping> wrapping_of(const fs::path& output, std::string_view format) {
   if (format.starts_with('.')) format.remove_prefix(1);
   const std::string word =
       format.empty() ? extension_of(output) : pictures::lower_case(std::string(format));
   if (word == "jp2" || word == "jph") return Wrapping{.boxed = true, .ht = word == "jph"};
+  if (word == "jpx" || word == "jpf") return Wrapping{.boxed = true, .extended = true};
   if (word != "j2k" && word != "j2c" && word != "jpc" && word != "jhc") return std::nullopt;
   return Wrapping{.boxed = false, .ht = word == "jhc"};
 }

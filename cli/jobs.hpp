@@ -18,7 +18,8 @@ bool has_jpeg2000_name(const std::filesystem::path& path);
 /// What the extension of a JPEG 2000 output asks for.
 struct Wrapping {
   bool boxed = false;
-  bool ht = false;  ///< If false, either block coder will do.
+  bool ht = false;        ///< If false, either block coder will do.
+  bool extended = false;  ///< The name allows the boxes of Part 2.
 };
 
 /// By `format`, or else by the name of `output`. Nothing if that is no such extension.

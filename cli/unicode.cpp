@@ -80,4 +80,17 @@ std::string comment_text(std::string_view bytes) {
   return out;
 }
 
+std::string comment_bytes(std::string_view text) {
+  std::string out;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view character = rest.substr(0, first_character(rest).size);
+    int byte = character.size() == 1 ? character[0] : 0x80;
+    while (byte <= 0xff && from_latin9(byte) != character) ++byte;
+    if (byte > 0xff) return std::string(text);
+    out += char(byte);
+    rest.remove_prefix(character.size());
+  }
+  return comment_text(out) == text ? out : std::string(text);
+}
+
 }  // namespace wavelane::cli

@@ -13,4 +13,7 @@ std::string printable(std::string_view bytes);
 /// the one is hardly ever valid as the other.
 std::string comment_text(std::string_view bytes);
 
+/// The reverse, if ISO 8859-15 has every character. Anything else stays as it is.
+std::string comment_bytes(std::string_view text);
+
 }  // namespace wavelane::cli

@@ -63,11 +63,19 @@ Metadata to_boxes(const Annotations& annotations) {
   return metadata;
 }
 
+Metadata metadata_of(const Image& image, const DecodeOptions& options, Notes& notes) {
+  std::vector<Warning> losses;
+  Metadata metadata = image.metadata(options, &losses);
+  for (Warning& loss : losses) notes.push_back(std::move(loss.message));
+  return metadata;
+}
+
 Annotations annotations_of(const Image& image, const DecodeOptions& options, Notes& notes) {
+  const Metadata metadata = metadata_of(image, options, notes);
   Annotations found;
   size_t others = 0;
-  for (const UuidBox& box : image.info().uuids) others += take(box, found) ? 0 : 1;
-  for (const std::string& xml : image.info().xml) {
+  for (const UuidBox& box : metadata.uuids) others += take(box, found) ? 0 : 1;
+  for (const std::string& xml : metadata.xml) {
     if (found.xmp.empty() && is_xmp(xml)) found.xmp = xml;
     if (xml != found.xmp) ++others;
   }
@@ -75,18 +83,12 @@ Annotations annotations_of(const Image& image, const DecodeOptions& options, Not
     notes.push_back(text("picture files have no place for ", others, " of the XML and UUID boxes"));
   }
 
-  if (found.georeference.empty() && has_gml_grid(image.info())) {
-    notes.push_back("the georeferencing is in GMLJP2, which is not translated");
-  }
-
   found.xmp.erase(found.xmp.find_last_not_of('\0') + 1);
   if (found.exif.starts_with(kExifPrefix)) found.exif.erase(0, kExifPrefix.size());
   unless_damaged(found.exif, "Exif", notes,
                  [&] { TiffDirectory::read(found.exif, kDescriptiveTags); });
-  unless_damaged(found.georeference, "GeoJP2", notes, [&] {
-    found.georeference = to_geojp2(
-        move_georeference(TiffDirectory::read(found.georeference, kGeoTags), image, options));
-  });
+  unless_damaged(found.georeference, "GeoJP2", notes,
+                 [&] { TiffDirectory::read(found.georeference, kGeoTags); });
   return found;
 }
 

@@ -32,6 +32,9 @@ inline constexpr std::string_view kExifPrefix{"Exif\0\0", 6};
 /// A UUID box for each.
 Metadata to_boxes(const Annotations& annotations);
 
+/// The boxes that hold for the picture which `options` decode. Notes what is left out.
+Metadata metadata_of(const Image& image, const DecodeOptions& options, Notes& notes);
+
 /// Those that describe the picture which `options` decode. Notes the boxes that are none of them.
 Annotations annotations_of(const Image& image, const DecodeOptions& options, Notes& notes);
 

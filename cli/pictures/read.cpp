@@ -5,7 +5,6 @@
 #include "pictures/byte_stream.hpp"
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
-#include "pictures/georeference.hpp"
 #include "pictures/pictures.hpp"
 #include "pictures/text.hpp"
 
@@ -87,11 +86,7 @@ Input make_input(Picture picture, Extras extras, const ReadOptions& options) {
 Input decode_input(const Image& image, const ReadOptions& options, const DecodeOptions& decoding) {
   const Info& info = image.info();
   Input input = make_input(decode(image, decoding), {.comments = info.comments}, options);
-  input.metadata = {info.xml, info.uuids};
-  if (has_gml_grid(info)) {
-    input.notes.push_back(
-        "the GML is kept without the labels that GMLJP2 needs; recode keeps them");
-  }
+  input.metadata = metadata_of(image, decoding, input.notes);
   // Kakadu's table of layer sizes would be wrong for any other codestream.
   std::erase_if(input.comments,
                 [](const std::string& comment) { return comment.starts_with("Kdu-Layer-Info"); });

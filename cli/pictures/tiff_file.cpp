@@ -50,14 +50,28 @@ void TiffFile::turn_to(uint32_t page) const {
   if (TIFFSetDirectory(handle(), page) == 0) fail_to_read();
 }
 
+std::vector<uint32_t> TiffFile::read_rgba(uint32_t width, uint32_t height) const {
+  std::vector<uint32_t> pixels(size_t{width} * height);
+  const int stored = field<uint16_t>(TIFFTAG_ORIENTATION).value_or(ORIENTATION_TOPLEFT);
+  first_error = {};
+  const int done = TIFFReadRGBAImageOriented(handle(), width, height, pixels.data(), stored, 1);
+  if (done == 0 || first_error[0] != '\0') fail_to_read();
+  return pixels;
+}
+
 void TiffFile::read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint8_t> out) const {
   TIFF* const tiff = handle();
   const auto size = tmsize_t(out.size());
+  const bool tiled = TIFFIsTiled(tiff) != 0;
+  const uint32_t block =
+      tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
   first_error = {};
-  const tmsize_t count =
-      TIFFIsTiled(tiff) != 0
-          ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), out.data(), size)
-          : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), out.data(), size);
+  if (TIFFGetStrileByteCount(tiff, block) == 0 && !ran_out_) {
+    fail(ErrorKind::unsupported, "the TIFF file is sparse or unfinished: it has no data at ", x,
+         ",", y);
+  }
+  const tmsize_t count = tiled ? TIFFReadEncodedTile(tiff, block, out.data(), size)
+                               : TIFFReadEncodedStrip(tiff, block, out.data(), size);
   if (count != size || first_error[0] != '\0') fail_to_read();
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "wavelane/wavelane.hpp"
 
@@ -41,6 +42,8 @@ class TiffFile {
 
   /// Fills `out` from the strip or tile that starts at `x`, `y` in `plane`, or throws.
   void read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint8_t> out) const;
+  /// All pixels as libtiff converts them, in the order that they are stored. Red is the low byte.
+  std::vector<uint32_t> read_rgba(uint32_t width, uint32_t height) const;
 
  private:
   static tmsize_t on_read(thandle_t self, void* out, tmsize_t count);

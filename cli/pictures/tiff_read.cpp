@@ -23,20 +23,30 @@ struct Stored {
   uint16_t photometric = PHOTOMETRIC_MINISBLACK;
 };
 
-/// Has libjpeg give RGB, and refuses the subsampled YCbCr that is left.
+/// Has libjpeg give RGB where it can.
 uint16_t settle_ycc(const TiffFile& file) {
   if (file.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       file.field<uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_SEPARATE) {
     TIFFSetField(file.handle(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     return PHOTOMETRIC_RGB;
   }
+  return PHOTOMETRIC_YCBCR;
+}
+
+/// Whether the tags give each pixel its own chroma, with sYCC's matrix and full range.
+bool is_plain_sycc(const TiffFile& file, int bits) {
+  const auto holds = [&](uint32_t tag, std::initializer_list<double> expected) {
+    const std::optional<const float*> values = file.field<const float*>(tag);
+    return !values || std::equal(expected.begin(), expected.end(), *values,
+                                 [](double a, double b) { return std::abs(a - b) < 1e-3; });
+  };
   uint16_t across = 0;
   uint16_t down = 0;
   TIFFGetFieldDefaulted(file.handle(), TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
-  if (across != 1 || down != 1) {
-    fail(ErrorKind::unsupported, "subsampled YCbCr in TIFF is supported only as JPEG");
-  }
-  return PHOTOMETRIC_YCBCR;
+  const auto top = double(all_ones(bits));
+  const double half = (top + 1) / 2;
+  return across == 1 && down == 1 && holds(TIFFTAG_YCBCRCOEFFICIENTS, {0.299, 0.587, 0.114}) &&
+         holds(TIFFTAG_REFERENCEBLACKWHITE, {0, top, half, top, half, top});
 }
 
 Stored read_stored(const TiffFile& file) {
@@ -114,7 +124,12 @@ void read_annotations(const TiffFile& file, const Source& source, const Limits& 
   };
   const auto read_one = [&](uint16_t tag) { return std::string(read({&tag, 1}).bytes(tag)); };
   extras.annotations.xmp = read_one(TIFFTAG_XMLPACKET);
-  extras.annotations.georeference = to_geojp2(read(kGeoTags));
+  TiffDirectory placement = read(kGeoTags);
+  if (!placement.empty() && file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE) {
+    placement.remove(kNoDataTag);
+    extras.notes.push_back("the palette becomes RGB, so its indices and no-data value are lost");
+  }
+  extras.annotations.georeference = to_geojp2(placement);
   TiffDirectory described = read(kDescriptiveTags);
   if (file.field<uint16_t>(TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT) {
     described.remove(TIFFTAG_ORIENTATION);
@@ -282,6 +297,22 @@ Picture read_palette_picture(const TiffFile& file, const Stored& stored, const L
   return picture;
 }
 
+Picture read_ycc_as_rgb(const TiffFile& file, const Stored& stored, const Limits& limits) {
+  if (stored.count != 3 || stored.channel.precision != 8 || stored.channel.is_signed) {
+    fail(ErrorKind::unsupported,
+         "YCbCr in TIFF that is subsampled or is not sYCC must have three unsigned 8-bit channels");
+  }
+  Shape shape = uniform_shape(stored.channel, 3, ColorSpace::rgb);
+  read_metadata(file, shape);
+  Picture picture = allocate(shape, limits);
+  require_memory(picture.bytes().size() / 3 * 7, "converting the TIFF's colours", limits);
+  std::byte* out = picture.bytes().data();
+  for (const uint32_t pixel : file.read_rgba(stored.channel.width, stored.channel.height)) {
+    for (const int shift : {0, 8, 16}) *out++ = std::byte(pixel >> shift);
+  }
+  return picture;
+}
+
 }  // namespace
 
 Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extras) {
@@ -290,12 +321,17 @@ Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extr
   if (options.page) {
     file.turn_to(*options.page);
   } else if (TIFFLastDirectory(file.handle()) == 0) {
-    extras.notes.push_back(text("the file has further pages or overviews, and only the first is ",
-                                "read; --page picks another"));
+    extras.notes.push_back(
+        text("the file has further pages, overviews or masks, and only the first is ",
+             "read; --page picks another"));
   }
   read_annotations(file, source, limits, extras);
   const Stored stored = read_stored(file);
   if (stored.photometric == PHOTOMETRIC_PALETTE) return read_palette_picture(file, stored, limits);
+  if (stored.photometric == PHOTOMETRIC_YCBCR && !is_plain_sycc(file, stored.channel.precision)) {
+    extras.notes.push_back("the YCbCr is subsampled or is not sYCC, and is converted to RGB");
+    return read_ycc_as_rgb(file, stored, limits);
+  }
   // The tags that record a depth are mere statistics to other writers, and are often stale.
   if (Picture picture = read_samples(file, stored, shape_of(file, stored, true), limits);
       samples_fit(picture)) {

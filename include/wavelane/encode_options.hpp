@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavelane/metadata.hpp"
 #include "wavelane/options.hpp"
 
 namespace wavelane {
@@ -95,12 +96,6 @@ constexpr uint8_t causal = 0x08;
 constexpr uint8_t predictable = 0x10;
 constexpr uint8_t segmentation = 0x20;
 }  // namespace block_style
-
-/// Boxes that travel with a picture, beside the colour and density that its `Shape` gives.
-struct Metadata {
-  std::vector<std::string> xml;
-  std::vector<UuidBox> uuids;
-};
 
 /// What is unset takes the preset's value, or else a default. With no target it is lossless.
 struct EncodeOptions {

@@ -12,6 +12,7 @@
 
 #include "wavelane/error.hpp"
 #include "wavelane/info.hpp"
+#include "wavelane/metadata.hpp"
 #include "wavelane/options.hpp"
 #include "wavelane/picture.hpp"
 #include "wavelane/rows.hpp"
@@ -40,6 +41,11 @@ class WAVELANE_API Image {
   const Info& info() const;
   /// The channels that a decode with `options` gives. Reads nothing.
   Shape shape(const DecodeOptions& options = {}) const;
+  /// The XML and UUID boxes as they hold for that picture: georeferencing is corrected for a
+  /// region, tile or reduction, and GMLJP2 also becomes GeoJP2 where it can. `losses` is set to a
+  /// warning for each thing that is neither here nor in the shape. Reads nothing.
+  Metadata metadata(const DecodeOptions& options = {},
+                    std::vector<Warning>* losses = nullptr) const;
 
  private:
   friend const ImageState& state_of(const Image& image) { return *image.state_; }

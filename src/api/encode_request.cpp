@@ -9,6 +9,7 @@
 #include "api/option_checks.hpp"
 #include "api/packet_options.hpp"
 #include "api/presets.hpp"
+#include "api/request.hpp"
 #include "container/box_writer.hpp"
 #include "container/channels.hpp"
 #include "container/color_box.hpp"
@@ -19,6 +20,11 @@ namespace {
 
 constexpr uint32_t kWholeResolution = 32768;
 constexpr size_t kLongestComment = UINT16_MAX - 4;
+
+bool is_control_code(uint8_t byte) {
+  const bool is_spacing = byte == '\t' || byte == '\n' || byte == '\r';
+  return (byte < 0x20 && !is_spacing) || (byte >= 0x7F && byte < 0xA0);
+}
 
 Partition partition_of(std::string_view what, Size size, uint32_t least, uint32_t most) {
   const auto fits = [&](uint32_t side) {
@@ -84,6 +90,9 @@ void fill_spec(const EncodeOptions& options, size_t layers, StreamSpec& spec, Wa
   apply_packet_options(options.packets, spec);
   for (const std::string& comment : options.comments) {
     require_range("the bytes in a comment", comment.size(), 1, kLongestComment);
+    if (std::ranges::any_of(comment, is_control_code)) {
+      warnings.add(0, "a comment is not text in ISO 8859-15, so validators will reject the file");
+    }
   }
   spec.comments = options.comments;
   check_tile_parts(spec, Params(spec.size, settings, {}, 0, warnings), options.limits);
@@ -98,17 +107,6 @@ Rect roi_of(const ImageSize& size, const EncodeOptions& options) {
   const Rect points = PixelGrid(size).points(*options.roi, "the region of interest") & size.area;
   require(!points.empty(), "the region of interest is empty");
   return points;
-}
-
-// What a decoder takes the components for when no box names their colours.
-ColorSpace apparent_space(const ImageSize& size) {
-  const ColorSpace space = presumed_space(size.components.size());
-  const auto points = [&](size_t c) {
-    return size.components[c].step_x * size.components[c].step_y;
-  };
-  const bool has_chroma =
-      space == ColorSpace::rgb && points(1) > points(0) && points(2) > points(0);
-  return has_chroma ? ColorSpace::ycc : space;
 }
 
 void check_bare_colors(const Shape& shape, const ImageSize& size, Warnings& warnings) {
@@ -165,6 +163,7 @@ EncodeRequest make_encode_request(const Shape& shape, const EncodeOptions& given
   EncodeRequest request;
   EncodePlan& plan = request.plan;
   ImageSize& size = plan.spec.size = place_channels(shape, options);
+  settle_last_ratio(options);
   fill_preset(shape, size, options);
   place_tiles(options, size);
   plan.layers = layer_targets(size, options);

@@ -56,6 +56,16 @@ LayerTarget convert(double target, Unit unit, const ImageSize& size) {
 
 }  // namespace
 
+void settle_last_ratio(EncodeOptions& options) {
+  if (options.unit != Unit::ratio || options.targets.empty() || options.targets.back() != 1 ||
+      options.wavelet == Wavelet::irreversible) {
+    return;
+  }
+  check_targets(options);
+  options.targets.pop_back();
+  options.lossless = true;
+}
+
 std::vector<LayerTarget> layer_targets(const ImageSize& size, const EncodeOptions& options) {
   check_targets(options);
   check_loss(options);

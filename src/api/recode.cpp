@@ -10,7 +10,6 @@
 #include "container/box_editor.hpp"
 #include "container/box_writer.hpp"
 #include "container/color_box.hpp"
-#include "container/georeference.hpp"
 
 namespace wavelane {
 namespace {
@@ -59,19 +58,13 @@ class Output {
   uint64_t size_ = 0;
 };
 
-bool is_taken_for_ycc(const ImageSize& size) {
-  return looks_like_ycc(size.components.size(), [&](size_t c) {
-    return size.components[c].step_x * size.components[c].step_y;
-  });
-}
-
 // The components as they are stored, with the colour space that they have with no boxes.
 Shape bare_shape(const ImageSize& size) {
   Shape shape;
   for (const Component& component : size.components) {
     shape.channels.push_back({.precision = component.precision, .is_signed = component.is_signed});
   }
-  if (is_taken_for_ycc(size)) shape.color_space = ColorSpace::ycc;
+  if (apparent_space(size) == ColorSpace::ycc) shape.color_space = ColorSpace::ycc;
   return shape;
 }
 
@@ -90,7 +83,7 @@ void check_unwrapping(const ImageState& image) {
   if (!in_order) refuse("give the order of its channels");
 
   const ColorSpace space = picture.space;
-  const bool guessed = is_taken_for_ycc(image.size());
+  const bool guessed = apparent_space(image.size()) == ColorSpace::ycc;
   if (picture.declared && (guessed ? space != ColorSpace::ycc
                                    : space == ColorSpace::ycc || space == ColorSpace::cmyk ||
                                          space == ColorSpace::lab)) {
@@ -113,7 +106,6 @@ BoxChanges box_changes(const RecodeCall& call, const StreamRecoder& recoder) {
 void add_edited_file(const RecodeCall& call, StreamRecoder& recoder, Charge& charge,
                      Output& output) {
   const Source& source = call.image.codestream->source();
-  if (call.options.reduce > 0) std::ranges::for_each(call.image.info.xml, refuse_georeference);
   BoxEdits edits = edit_boxes(source, call.image.container, box_changes(call, recoder),
                               call.options.limits, charge, call.warnings);
   uint64_t done = 0;

@@ -9,18 +9,10 @@
 namespace wavelane {
 namespace {
 
-// On the reference grid.
-Rect requested_area(const ImageState& image, const DecodeOptions& options) {
-  const ImageSize& size = image.size();
-  if (options.tile) {
-    if (options.region) fail(ErrorKind::invalid, "ask for a tile or for a region, not both");
-    if (*options.tile >= size.tile_count()) {
-      fail(ErrorKind::invalid, "there is no tile ", *options.tile, ": the last is ",
-           size.tile_count() - 1);
-    }
-    return size.tile_area(*options.tile);
-  }
-  return options.region ? image.grid.points(*options.region, "the region") : size.area;
+// Whether channels that name no colour space are taken for YCC. `area(c)` is that of a sample.
+template <class Area>
+bool looks_like_ycc(size_t channels, Area&& area) {
+  return (channels == 3 || channels == 4) && area(1) > area(0) && area(2) > area(0);
 }
 
 void list_components(const ImageSize& size, const Rect& area, Request& request) {
@@ -170,6 +162,25 @@ void check_options(const ImageState& image, const DecodeOptions& options) {
 }
 
 }  // namespace
+
+ColorSpace apparent_space(const ImageSize& size) {
+  const auto area = [&](size_t c) { return size.components[c].step_x * size.components[c].step_y; };
+  const size_t count = size.components.size();
+  return looks_like_ycc(count, area) ? ColorSpace::ycc : presumed_space(count);
+}
+
+Rect requested_area(const ImageState& image, const DecodeOptions& options) {
+  const ImageSize& size = image.size();
+  if (options.tile) {
+    if (options.region) fail(ErrorKind::invalid, "ask for a tile or for a region, not both");
+    if (*options.tile >= size.tile_count()) {
+      fail(ErrorKind::invalid, "there is no tile ", *options.tile, ": the last is ",
+           size.tile_count() - 1);
+    }
+    return size.tile_area(*options.tile);
+  }
+  return options.region ? image.grid.points(*options.region, "the region") : size.area;
+}
 
 Request make_request(const ImageState& image, const DecodeOptions& options) {
   check_options(image, options);

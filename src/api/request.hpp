@@ -21,11 +21,11 @@ struct Request {
   std::optional<SrgbStep> srgb;
 };
 
-/// Whether channels that name no colour space are taken for YCC. `area(c)` is that of a sample.
-template <class Area>
-bool looks_like_ycc(size_t channels, Area&& area) {
-  return (channels == 3 || channels == 4) && area(1) > area(0) && area(2) > area(0);
-}
+/// What a decoder takes the components for when no box names their colours.
+ColorSpace apparent_space(const ImageSize& size);
+
+/// On the reference grid.
+Rect requested_area(const ImageState& image, const DecodeOptions& options);
 
 Request make_request(const ImageState& image, const DecodeOptions& options);
 

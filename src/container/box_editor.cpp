@@ -65,11 +65,13 @@ class BoxEditor {
               limits_.max_box_depth);
     }
     for_each_box(input_, file_, space, [&](const Box& box, uint64_t start) {
+      const int64_t growth_before = growth_;
       if (box.content.begin == file_.codestream.begin)
         edits_.codestream_box = {start, box.content.end};
-      if (depth == 0 && box.type == four_cc("ftyp")) edit(box, &BoxEditor::change_brands, start);
+      if (depth == 0 && box.type == four_cc("ftyp")) edit(box, &BoxEditor::change_brands);
       if (depth == 0 && box.type == four_cc("jp2h") && becomes_jp2_) require_color(box, start);
-      if (changes_.reduce > 0) reduce(box, start, depth);
+      if (changes_.reduce > 0) reduce(box, depth);
+      resize(box, start, box.content.size() + uint64_t(growth_ - growth_before));
       if (is_outdated(box.type)) {
         warnings_.add(start, text("the ", box_name(box.type),
                                   " is kept, but it describes the input's codestream"));
@@ -77,7 +79,7 @@ class BoxEditor {
     });
   }
 
-  void reduce(const Box& box, uint64_t start, uint32_t depth) {
+  void reduce(const Box& box, uint32_t depth) {
     switch (box.type) {
       case four_cc("jpch"):
       case four_cc("jplh"):
@@ -87,10 +89,11 @@ class BoxEditor {
       case four_cc("jp2h"):
       case four_cc("res "):
       case four_cc("asoc"): return edit_all(box.content, depth + 1);
-      case four_cc("ihdr"): return edit(box, &BoxEditor::reduce_size, start);
+      case four_cc("ihdr"): return edit(box, &BoxEditor::reduce_size);
       case four_cc("resc"):
-      case four_cc("resd"): return edit(box, &BoxEditor::reduce_density, start);
-      case four_cc("uuid"): return edit(box, &BoxEditor::reduce_uuid, start);
+      case four_cc("resd"): return edit(box, &BoxEditor::reduce_density);
+      case four_cc("uuid"): return edit(box, &BoxEditor::reduce_uuid);
+      case four_cc("xml "): return edit(box, &BoxEditor::reduce_xml);
       default: return;
     }
   }
@@ -110,21 +113,19 @@ class BoxEditor {
     }
   }
 
-  void edit(const Box& box, void (BoxEditor::*change)(Bytes&), uint64_t start) {
+  void edit(const Box& box, void (BoxEditor::*change)(Bytes&)) {
     charge_.add(box.content.size());
     const auto old = input_.at(box.content.begin, box.content.size(), "box").rest();
     Bytes bytes(old.begin(), old.end());
     (this->*change)(bytes);
-    if (std::ranges::equal(bytes, old)) return;
-    resize(box, start, bytes.size());
-    splice(box.content, std::move(bytes));
+    if (!std::ranges::equal(bytes, old)) splice(box.content, std::move(bytes));
   }
 
   void splice(ByteRange range, Bytes bytes) {
+    growth_ += int64_t(bytes.size() - range.size());
     edits_.splices[charge_.grow(edits_.splices, 1)] = {range, std::move(bytes)};
   }
 
-  // Only boxes at the top level change their size.
   void resize(const Box& box, uint64_t start, uint64_t content_size) {
     if (content_size == box.content.size()) return;
     Bytes header;
@@ -175,14 +176,8 @@ class BoxEditor {
       warnings_.add(start, "the colr box is kept, but it is of a kind that JP2 readers may ignore");
     }
     if (has_any || file_.color) return;
-    Bytes bytes;
-    ByteWriter out(bytes);
-    out.u32(15);
-    out.bytes("colr");
-    out.u8(kEnumerated);
-    out.u16(0);
-    out.u32(changes_.presumed_space);
-    resize(header, start, header.content.size() + bytes.size());
+    Bytes bytes = {0, 0, 0, 15, 'c', 'o', 'l', 'r', kEnumerated, 0, 0};
+    ByteWriter(bytes).u32(changes_.presumed_space);
     splice({header.content.end, header.content.end}, std::move(bytes));
   }
 
@@ -206,8 +201,21 @@ class BoxEditor {
     }
   }
 
+  Resampling reduction() const {
+    const int64_t step = int64_t{1} << changes_.reduce;
+    return {changes_.pixels, changes_.pixels, step, step};
+  }
+
   void reduce_uuid(Bytes& content) {
-    reduce_georeference(content, changes_.pixels, changes_.reduce);
+    if (content.size() < sizeof(Uuid)) return;
+    const std::span bytes(content);
+    move_uuid_box(bytes.first<sizeof(Uuid)>(), bytes.subspan(sizeof(Uuid)), reduction());
+  }
+
+  void reduce_xml(Bytes& content) {
+    std::string xml(content.begin(), content.end());
+    move_xml_box(xml, reduction());
+    content.assign(xml.begin(), xml.end());
   }
 
   SourceReader input_;
@@ -217,6 +225,7 @@ class BoxEditor {
   Charge& charge_;
   Warnings& warnings_;
   BoxEdits edits_;
+  int64_t growth_ = 0;  ///< The bytes that all splices so far add.
   bool becomes_jp2_ = false;
   bool seen_jpch_ = false;
   bool seen_jplh_ = false;

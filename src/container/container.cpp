@@ -29,6 +29,7 @@ class BoxReader {
       if (box.type == four_cc("jp2c") && box.fit != Box::Fit::malformed) {
         if (box.fit == Box::Fit::cut) warnings_.add(offset, "a box runs past the end of the file");
         if (++codestreams_ == 1) file_.codestream = box.content;
+        if (codestreams_ > 1) pass_over(box.type);
       } else if (box.fit == Box::Fit::whole) {
         read_top_level(box);
       } else {
@@ -178,8 +179,21 @@ class BoxReader {
         break;
       }
       case four_cc("uuid"): metadata.uuids.push_back(read_uuid(content(box, "uuid box"))); break;
-      default: break;
+      // Of these, nothing is lost with the codestream: they repeat or index it, or are padding.
+      case four_cc("bpcc"):
+      case four_cc("rreq"):
+      case four_cc("iptr"):
+      case four_cc("fidx"):
+      case four_cc("cidx"):
+      case four_cc("free"): break;
+      default: pass_over(box.type);
     }
+  }
+
+  void pass_over(uint32_t type) {
+    constexpr size_t kMostListed = 16;
+    std::vector<uint32_t>& types = file_.metadata.other_boxes;
+    if (types.size() < kMostListed && std::ranges::count(types, type) == 0) types.push_back(type);
   }
 
   // `growth` is the most memory that each byte may come to take.

@@ -19,6 +19,7 @@ struct FileMetadata {
   std::optional<Density> display_density;
   std::vector<std::string> xml;
   std::vector<UuidBox> uuids;
+  std::vector<uint32_t> other_boxes;  ///< The first few types that nothing here reads.
 };
 
 struct Container {

@@ -72,7 +72,11 @@ std::optional<double> revise_classic(const GrainAim& aim, const Attempt& last, b
 }  // namespace
 
 std::optional<double> HtRevision::next(const GrainAim& aim, const Attempt& last) {
-  const double over = surplus(aim.goal, last.whole);
+  // The size of the whole lacks the headers of dropped blocks, so it may seem to fit when it does
+  // not.
+  constexpr double kLeastSurplus = 0.25;
+  const double over =
+      std::max(surplus(aim.goal, last.whole), last.keeps_all ? -HUGE_VAL : kLeastSurplus);
   const bool drops_little = last.layers.back().error <= (1 + kErrorTolerance) * last.whole.error;
   if (std::abs(over) <= 1 && drops_little && fills(aim.goal, last)) return std::nullopt;
   (over > 0 ? too_fine_ : too_coarse_) = {std::log(last.grain), over};

@@ -62,20 +62,21 @@ Quantizer::Quantizer(const EncodePlan& plan)
     const double peak = peak_of(component);
     const double own =
         (transformed && c < 3 ? color_gain(coding_.reversible, c) : 1) / (peak * peak);
-    if (!coding_.reversible) finest_ = std::min(finest_, kFinestStep / peak);
     for (int band = 0; band <= 3 * coding_.levels; ++band) {
       const Orientation orientation = orientation_of(band);
       const int level = coding_.levels - std::max(band - 1, 0) / 3;
-      double weight = own * gains.of(level, (orientation & kHL) != 0, width) *
-                      gains.of(level, (orientation & kLH) != 0, height);
+      const double weight = own * gains.of(level, (orientation & kHL) != 0, width) *
+                            gains.of(level, (orientation & kLH) != 0, height);
+      double seen = 1;
       if (plan.visual_weights && band > 0) {
         const double frequency =
             std::ldexp(orientation == kHH ? std::numbers::sqrt2 : 1, 1 - level);
-        weight *= visual_gain((transformed || plan.is_ycc) && c < 3 ? c : 0,
-                              frequency / std::max(component.step_x, component.step_y));
+        seen = visual_gain((transformed || plan.is_ycc) && c < 3 ? c : 0,
+                           frequency / std::max(component.step_x, component.step_y));
       }
-      weights_.push_back(weight);
-      if (coding_.reversible) finest_ = std::min(finest_, std::sqrt(weight));
+      weights_.push_back(weight * seen);
+      finest_ = std::min(finest_, coding_.reversible ? std::sqrt(weight * seen)
+                                                     : kFinestStep / peak * std::sqrt(seen));
     }
   }
 }

@@ -165,7 +165,7 @@ void RateControl::conclude(const Attempt& last) {
   result_.psnr = result_.layers.back().psnr;
   // In any other case the coefficients' error says too little of the pixels'.
   if (!result_.psnr && job_.measure && !coding_.reversible && !plan_.visual_weights && !plan_.roi) {
-    result_.psnr = psnr_of(last.layers.back().error, plan_.spec.size);
+    result_.psnr = estimate_psnr(last.layers.back().error, plan_.spec.size);
   }
 }
 

@@ -61,6 +61,12 @@ double psnr_of(double error, const ImageSize& size) {
   return -10 * std::log10(sum / samples);
 }
 
+double estimate_psnr(double error, const ImageSize& size) {
+  constexpr double kLeastSquaredError = 0.002;
+  const double peak = peak_of(std::ranges::max(size.components, {}, &Component::precision));
+  return std::min(psnr_of(error, size), 10 * std::log10(peak * peak / kLeastSquaredError));
+}
+
 double error_for(double psnr, const ImageSize& size) {
   return bisect(1e-40, 1e20, [&](double error) { return psnr_of(error, size) >= psnr; });
 }

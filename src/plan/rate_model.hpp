@@ -36,6 +36,8 @@ class RateModel {
 /// Allows for the decoder's rounding to integers, which hides small errors and adds to large ones.
 double psnr_of(double error, const ImageSize& size);
 double error_for(double psnr, const ImageSize& size);
+/// `psnr_of`, but no higher than where its model of rounding stops being true.
+double estimate_psnr(double error, const ImageSize& size);
 
 /// The point between `low` and `high`, both positive, where `is_below` turns false.
 template <class Test>

@@ -319,3 +319,85 @@ def test_batch():
     assert [report.get("error") for report in reports] == [None, "the file is empty", None]
     assert sorted(os.listdir("out")) == ["a.jph", "in.jph"]
     assert_holds("out/a.jph", PHOTO)
+
+
+def test_a_last_ratio_of_one_is_lossless():
+    for words in [["o.jp2"], ["o.jph"], ["o.jp2", "--preset", "archive-master"]]:
+        result = run_json("encode", "in.png", *words, "--ratio", "10,5,1")
+        assert result["exact"]
+        assert result["layer_bytes"][-2] <= PHOTO.size / 5
+        assert_holds(words[0], PHOTO)
+    assert "must fall" in fails("encode", "in.png", "o.jp2", "--ratio", "0.5,1")
+    assert not run_json("encode", "in.png", "o.jp2", "--ratio", "10,1", "--wavelet", "9/7")["exact"]
+
+
+def test_lossy_results_say_what_they_are():
+    assert b"lossy (--verify" in run("encode", "in.png", "o.jp2", "--quality", 80).stdout
+    assert "lossless file is likely" in run("encode", "in.png", "o.jp2", "--psnr", 70).stderr
+    assert run_json("encode", "in.png", "big.jp2", "--bytes", "1M")["psnr"] < 80
+    lossy = Path("o.jp2").stat().st_size
+    assert run_json("encode", "in.png", "o.jp2")["bytes"] < lossy
+
+
+@pytest.mark.parametrize("name", ["o.jp2", "o.jph"])
+def test_visual_weights_fill_a_generous_cap(name):
+    np.save("in.npy", noise(96, 128, 3).astype(np.uint8))
+    result = run_json("encode", "in.npy", name, "--bytes", 40000, "--visual-weights")
+    assert 0.98 * 40000 <= result["bytes"] <= 40000
+
+
+def test_comments_are_latin():
+    assert run("encode", "in.png", "o.jp2", "--comment", "© Ümit €").stderr == ""
+    assert "© Ümit €".encode("iso8859-15") in Path("o.jp2").read_bytes()
+    assert "validators" in run("encode", "in.png", "o.jp2", "--comment", "東京").stderr
+    for comment in ["© Ümit €", "東京", "Â©"]:
+        run("encode", "in.png", "o.jp2", "--comment", comment)
+        assert run_json("info", "o.jp2")["comments"] == [comment]
+
+
+def test_jpx_is_named():
+    Image.fromarray(PHOTO).convert("CMYK").save("in.tif")
+    assert "brand jpx" in run("encode", "in.tif", "o.jp2").stderr
+    assert run("encode", "in.tif", "o.jpf").stderr == ""
+    assert run("recode", "o.jpf", "o.jpx").stderr == ""
+    assert Path("o.jpx").read_bytes() == Path("o.jp2").read_bytes()
+
+
+def test_numpy_default_integers():
+    np.save("in.npy", PHOTO.astype(np.int64))
+    assert "--bits" in fails("encode", "in.npy", "o.jp2")
+    run("encode", "in.npy", "o.jp2", "--bits", 9)
+    assert_holds("o.jp2", PHOTO)
+
+
+@pytest.mark.parametrize(("step", "black", "white"), [(2, 0, 255), (2, 16, 235), (1, 16, 235)])
+def test_ycbcr_tiff(step, black, white):
+    """Each unit of the file is `step` by `step` values of Y, then one of Cb and one of Cr."""
+    luma = PHOTO[:4, :6, 0] // 2 + 64
+    units = luma.reshape(4 // step, step, 6 // step, step).swapaxes(1, 2).reshape(-1, step * step)
+    data = np.c_[units, np.full((len(units), 2), (128, 148))].astype(np.uint8).tobytes()
+    ranges = struct.pack(
+        "<12I", *(n for end in (black, white, 128, 255, 128, 255) for n in (end, 1))
+    )
+    shorts = {256: 6, 257: 4, 258: 8, 262: 6, 273: 56, 277: 3, 279: len(data)}
+    entries = [(tag, 3, 1, value) for tag, value in shorts.items()]
+    entries += [(530, 3, 2, step * 0x10001), (532, 5, 6, 8)]
+    directory = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+    Path("in.tif").write_bytes(
+        struct.pack("<2sHI", b"II", 42, 56 + len(data))
+        + ranges
+        + data
+        + b"\x09\0"
+        + directory
+        + bytes(4)
+    )
+    assert "converted to RGB" in run("encode", "in.tif", "o.jp2").stderr
+    grey = (luma[..., None] - float(black)) * 255 / (white - black)
+    expected = grey + 20 * np.array([1.402, -0.714, 0])
+    assert np.abs(decoded_by_openjpeg("o.jp2") - expected).max() < 2
+
+
+def test_sparse_tiff():
+    tiles = iter([PHOTO[:16, :16, 0], None])
+    tifffile.imwrite("in.tif", tiles, shape=(16, 32), dtype=np.uint8, tile=(16, 16))
+    assert "sparse" in fails("encode", "in.tif", "o.jp2")

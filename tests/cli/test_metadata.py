@@ -136,6 +136,11 @@ def test_georeferencing(kind, raster_type):
             )
     assert "georeferencing" in run("decode", "o.jp2", "o.png").stderr
 
+    run("decode", "o.jp2", "o.tif", "--reduce", 2)
+    run("recode", "o.jp2", "small.jp2", "--reduce", 2)
+    run("decode", "small.jp2", "small.tif")
+    assert Path("small.tif").read_bytes() == Path("o.tif").read_bytes()
+
 
 def test_georeferencing_of_another_writer(corpus):
     source = corpus / "field" / "geojp2_kakadu3.jp2"
@@ -143,8 +148,79 @@ def test_georeferencing_of_another_writer(corpus):
     run("decode", source, "o.tif")
     tags = read_tags("o.tif")
     assert all(tags[tag] == given[tag] for tag in [SCALE, TIEPOINTS, KEYS])
+
+
+def test_no_data_index_does_not_become_a_colour():
+    Image.fromarray(PHOTO).convert("P").save("in.tif", tiffinfo={42113: "5"})
+    assert "no-data value are lost" in run("encode", "in.tif", "o.jp2").stderr
+    assert run_json("info", "o.jp2")["uuids"] == []
+
+
+def test_sentinel2(corpus):
+    source = corpus / "field" / "sentinel2_preview.jp2"
+    run("recode", source, "small.jp2", "--reduce", 1)
+    run("encode", source, "again.jph")
+    for name, pixel in [(source, 320), ("small.jp2", 640), ("again.jph", 320)]:
+        run("decode", name, "o.tif")
+        tags = read_tags("o.tif")
+        assert tags[SCALE] == (pixel, pixel, 0)
+        assert tags[TIEPOINTS] == (0, 0, 0, 499980, 5700000, 0)  # As GDAL has it.
+        assert tags[KEYS][-4:] == (3072, 0, 1, 32609)
+
+
+def gml(code=32633, high="1 1", origin="500006 3999991.5", steps=("10 3", "2 -20")):
+    return (
+        '<g:RectifiedGrid xmlns:g="http://www.opengis.net/gml"><!-- <g:pos>0 0</g:pos> -->'
+        f"<g:limits><g:low>1 1</g:low><g:high>{high}</g:high></g:limits><g:origin>"
+        f'<g:Point srsName="urn:ogc:def:crs:EPSG::{code}"><g:pos>{origin}</g:pos></g:Point>'
+        f"</g:origin>{''.join(f'<g:offsetVector>{step}</g:offsetVector>' for step in steps)}"
+        "</g:RectifiedGrid>"
+    )
+
+
+def labelled(xml):
+    inner = box(b"asoc", box(b"lbl ", b"gml.root-instance") + box(b"xml ", xml.encode()))
+    return box(b"asoc", box(b"lbl ", b"gml.data") + inner)
+
+
+def test_gml():
+    encode_jp2("in.jp2", PHOTO.astype(int), after=labelled(gml()))
+    run("decode", "in.jp2", "o.tif")
+    assert read_tags("o.tif")[MATRIX] == PLACEMENTS["matrix"][MATRIX]
+
+    run("recode", "in.jp2", "o.jp2", "--reduce", 1)
+    high = " ".join(str((side + 1) // 2) for side in PHOTO.shape[1::-1])
+    halved = gml(high=high, origin="500012 3999983", steps=("20 6", "4 -40"))
+    assert labelled(halved) in Path("o.jp2").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("xml", "movable"),
+    [
+        (gml(code=4326), True),
+        (gml(code=3035), True),
+        (gml(origin="1 2 3"), False),
+        (gml(origin="1 nan"), False),
+        (gml(steps=["1 0"]), False),
+        (gml()[:-1], False),
+        (f"<two>{gml()}{gml()}</two>", False),
+        ('<!DOCTYPE a [<!ENTITY e "1 2">]>' + gml(origin="&e;"), False),
+    ],
+    ids=range(8),
+)
+def test_gml_is_never_guessed_at(xml, movable):
+    encode_jp2("in.jp2", PHOTO.astype(int), after=labelled(xml))
+    assert "georeferencing is lost" in run("decode", "in.jp2", "o.tif").stderr
+    assert KEYS not in read_tags("o.tif")
+    run("recode", "in.jp2", "o.jp2", "--reduce", 1, status=0 if movable else 1)
+
+
+def test_other_boxes_are_named_when_lost():
+    extra = box(b"jp2i", b"<rights/>") + box(b"uinf", b"") + box(b"free", b"") + labelled("<a/>")
+    encode_jp2("in.jp2", PHOTO.astype(int), after=extra + box(b"\x1b[2J", b""))
     for command, output in [("decode", "o.tif"), ("encode", "o.jph")]:
-        assert "GMLJP2" in run(command, corpus / "field" / "sentinel2_preview.jp2", output).stderr
+        warnings = run(command, "in.jp2", output).stderr
+        assert "recode: jp2i box, uinf box, lbl box, ?[2J box\n" in warnings
 
 
 @pytest.mark.parametrize(

@@ -377,9 +377,9 @@ TEST(RecodeBoxes, KeepThePictureInItsPlaceOnTheMap) {
                geojp2(tag, after, point));
   };
   EXPECT_TRUE(becomes(33550, false, {10, 20, 0}, {40, 80, 0}));
-  EXPECT_TRUE(becomes(33922, false, {2.5, 4.5, 0, 7, 8, 0}, {0.5, 1.5, 0, 7, 8, 0}));
-  EXPECT_TRUE(becomes(33922, true, {2, 4, 0, 7, 8, 0}, {0, 1, 0, 7, 8, 0}));
-  EXPECT_TRUE(becomes(34264, true, {1, 2, 0, 100, 3, 4, 0, 200, 0, 0, 0, 0, 0, 0, 0, 1},
+  EXPECT_TRUE(becomes(33922, false, {4, 6, 0, 7, 8, 0}, {0.5, 1.5, 0, 7, 8, 0}));
+  EXPECT_TRUE(becomes(33922, true, {3.5, 5.5, 0, 7, 8, 0}, {0, 1, 0, 7, 8, 0}));
+  EXPECT_TRUE(becomes(34264, false, {1, 2, 0, 100, 3, 4, 0, 200, 0, 0, 0, 0, 0, 0, 0, 1},
                       {4, 8, 0, 102, 12, 16, 0, 206, 0, 0, 0, 0, 0, 0, 0, 1}));
 
   const Bytes gml = box("asoc", box("xml ", writer::text("<gml:RectifiedGrid/>")));
