@@ -19,7 +19,7 @@ namespace {
 constexpr uint64_t kMostBatchSamples = 2'000'000'000;
 constexpr size_t kMostFrames = 4096;
 // Few enough to go to the device at once, so that no stage overlaps another.
-constexpr uint64_t kProfileSamples = 96'000'000;
+constexpr uint64_t kProfileSamples = 80'000'000;
 
 // Bytes read and written in a second by a large copy within the device.
 double copy_bandwidth() {

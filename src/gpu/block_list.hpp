@@ -21,6 +21,7 @@ class BlockList {
  public:
   BlockList(Recording& recording, Charge& charge) : recording_(recording), charge_(charge) {}
 
+  void reserve_more(size_t count) { charge_.reserve_more(jobs_, count); }
   /// `item` says what the block is and where its samples go; the rest is filled in here. A block
   /// with no passes is cleared.
   void add(BlockItem item, const BlockTable& table, const Block& block);

@@ -47,17 +47,20 @@ class GpuBackend final : public Backend {
   }
 
   void submit(DecodeBatch& batch) override {
-    const Flight::Room room = room_for(batch);
+    const Room room = room_for(batch);
+    Planner planner(batch, *device_, room);
     turn_ = 0;
     try {
-      for (size_t next = 0; next < batch.size();) {
-        const bool huge = Flight::estimate(batch, next) > room.bytes;
-        if (huge) make_way();
-        if (huge || batch.size() == 1) {
-          next_flight().start_one(batch, next++, room);
-          if (huge && next < batch.size()) make_way();
+      while (!planner.done()) {
+        if (const auto index = planner.take_lone_job()) {
+          const bool huge = estimate(batch, *index) > room.flight;
+          if (huge) make_way();
+          next_flight().start_alone(batch, *index, room.flight);
+          if (!planner.done()) make_way();
         } else {
-          next = next_flight().start_many(batch, next, room);
+          planner.plan_flight();  // While the flight whose turn it is may still be under way.
+          Flight& flight = next_flight();
+          flight.start(batch, planner.take_flight());
         }
       }
       for (std::optional<Flight>& flight : flights_) {
@@ -65,6 +68,7 @@ class GpuBackend final : public Backend {
           flight->runner().queue().precede(batch.stream);
       }
     } catch (...) {
+      planner.abandon(std::current_exception());
       wait();
       throw;
     }
@@ -81,15 +85,15 @@ class GpuBackend final : public Backend {
   }
 
  private:
-  Flight::Room room_for(const DecodeBatch& batch) const {
+  Room room_for(const DecodeBatch& batch) const {
     // One share is left for the host's tables, and for estimates that fall short.
     const uint64_t memory = std::min(batch.budget.remaining(), device_->memory_size() / 2);
     const uint64_t most = std::min(flight_size_, memory / (kFlights + 1));
     uint64_t total = 0;
     uint64_t largest = 0;
     for (size_t i = 0; i < batch.size(); ++i) {
-      total = saturating_add(total, Flight::estimate(batch, i));
-      largest = std::max(largest, Flight::estimate(batch, i));
+      total = saturating_add(total, estimate(batch, i));
+      largest = std::max(largest, estimate(batch, i));
     }
     // Smaller flights overlap sooner, but each has its launches, and its threads to wake.
     const uint64_t bytes =

@@ -33,10 +33,6 @@ Space space_of(const Plane& plane, size_t pixel_size, const Device& device) {
 
 }  // namespace
 
-Box to_box(const Rect& rect) {
-  return {uint32_t(rect.x0), uint32_t(rect.y0), uint32_t(rect.x1), uint32_t(rect.y1)};
-}
-
 bool Output::Raster::has_whole_rows() const {
   return plane.sample_stride == ptrdiff_t(pixel_size) && plane.row_stride >= ptrdiff_t(row_size());
 }

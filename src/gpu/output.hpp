@@ -9,7 +9,9 @@
 
 namespace wavelane::gpu {
 
-Box to_box(const Rect& rect);
+inline Box to_box(const Rect& rect) {
+  return {uint32_t(rect.x0), uint32_t(rect.y0), uint32_t(rect.x1), uint32_t(rect.y1)};
+}
 
 class Output {
  public:

@@ -120,6 +120,7 @@ bool Window::add(Task& task, uint64_t most_bytes) {
 }
 
 void Window::add_tile(const TilePlan& tile, const Output& output) {
+  blocks_.reserve_more(tile.table.blocks.size());
   for (const ComponentGroup& group : tile.groups) {
     PixelItem item{.box = to_box(group.window),
                    .in_floats = !group.reversible,

@@ -54,7 +54,7 @@ struct Launch {
 
 struct Tables;
 
-constexpr int kMostLaunches = 16;
+constexpr int kMostLaunches = 32;
 
 /// Launches of one kernel that start as one, each planned by a thread of its own. Their groups take
 /// turns, so that the longest work of each starts first.
