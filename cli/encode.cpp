@@ -176,7 +176,7 @@ class Compressor {
     try {
       outcome.report = encoder_.encode(input.shape, input.picture.view(), options, sink);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::limit) throw;
+      if (std::string_view(error.what()).find("memory limit") == std::string_view::npos) throw;
       fail(ErrorKind::limit, error.what(), " (the picture itself takes ", held,
            " bytes of --max-memory)");
     }

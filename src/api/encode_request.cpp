@@ -10,6 +10,7 @@
 #include "api/packet_options.hpp"
 #include "api/presets.hpp"
 #include "api/request.hpp"
+#include "codestream/marker_writer.hpp"
 #include "container/box_writer.hpp"
 #include "container/channels.hpp"
 #include "container/color_box.hpp"
@@ -19,7 +20,6 @@ namespace wavelane {
 namespace {
 
 constexpr uint32_t kWholeResolution = 32768;
-constexpr size_t kLongestComment = UINT16_MAX - 4;
 
 bool is_control_code(uint8_t byte) {
   const bool is_spacing = byte == '\t' || byte == '\n' || byte == '\r';

@@ -63,6 +63,10 @@ void StreamRecoder::note_settings(Settings settings) {
     has_ht_ |= (coding.style & kHt) != 0;
     changes_.coder |= options.ht && (coding.style & (kHt | kMixed)) != (*options.ht ? kHt : 0);
   });
+  const auto is_shifted = [](const auto& entry) { return entry.second > 0; };
+  if (options.ht == true && std::ranges::any_of(settings.roi_shift.special, is_shifted)) {
+    call_.warnings.add(0, "OpenJPEG and OpenJPH cannot read HT blocks with a region of interest");
+  }
   changes_.order |= !asked.changes.empty() || (asked.progression && !settings.volumes.empty());
   if (!settings.tile) return;
   const TileCoding& tile = *settings.tile;

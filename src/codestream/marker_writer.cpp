@@ -10,8 +10,6 @@ namespace {
 
 using Bytes = std::vector<uint8_t>;
 
-constexpr size_t kLongestComment = 65531;
-
 void write_size(ByteWriter& out, const ImageSize& size, bool ht) {
   out.u16((size.capabilities & ~kHtCapability) | (ht ? kHtCapability : 0));
   const Rect& tile = size.first_tile;

@@ -9,6 +9,7 @@ namespace wavelane {
 
 constexpr uint16_t kHtCapability = 0x4000;    ///< In Rsiz.
 constexpr uint32_t kPart15 = 1 << (32 - 15);  ///< In Pcap.
+constexpr size_t kLongestComment = UINT16_MAX - 4;
 
 /// Ccap15 (T.814 table A.2).
 enum HtCapability : uint16_t {

@@ -162,3 +162,9 @@ def test_damaged_jpeg(progressive):
         assert "JPEG file" in fails("recode", "bad.jpg", "o.jph")
     Path("padded.jpg").write_bytes(data[:-2] + bytes(40) + data[-2:])
     run("recode", "padded.jpg", "o.jph")
+
+
+def test_ht_with_a_region_of_interest_is_warned_of():
+    Image.fromarray(photo()).save("in.png")
+    run("encode", "in.png", "roi.jp2", "--roi", "8,8,32,32")
+    assert "region of interest" in run("recode", "roi.jp2", "o.jph", "--verify").stderr
