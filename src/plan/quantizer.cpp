@@ -96,7 +96,7 @@ std::vector<BandRule> Quantizer::apply(double grain, Settings& settings) const {
   std::vector<BandRule> rules;
   rules.reserve(weights_.size());
   settings.quantization = {};
-  for (uint16_t c = 0; c < components.size(); ++c) {
+  for (size_t c = 0; c < components.size(); ++c) {
     // Steps of its own cost a component more bytes than they save, unless the eye is to judge.
     const size_t model = plan_.visual_weights ? c : 0;
     Quantization own{.guard_bits = uint8_t(guard_bits())};
@@ -128,12 +128,12 @@ std::vector<BandRule> Quantizer::apply(double grain, Settings& settings) const {
         fail(ErrorKind::unsupported, "a region of interest doubles a band's ", planes,
              " bit-planes, and more than ", 2 * kMostShift, " are not supported");
       }
-      settings.roi_shift.special[c] = uint8_t(planes);
+      settings.roi_shift.special[uint16_t(c)] = uint8_t(planes);
     }
     if (!settings.quantization.common) {
       settings.quantization.common = std::move(own);
     } else if (!same_steps(own, *settings.quantization.common)) {
-      settings.quantization.special[c] = std::move(own);
+      settings.quantization.special[uint16_t(c)] = std::move(own);
     }
   }
   return rules;

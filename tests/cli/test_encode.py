@@ -341,6 +341,7 @@ def test_lossy_results_say_what_they_are():
 
 @pytest.mark.parametrize("name", ["o.jp2", "o.jph"])
 def test_visual_weights_fill_a_generous_cap(name):
+    """With HT, one attempt here passes the cap by less than the header of a large block."""
     np.save("in.npy", noise(96, 128, 3).astype(np.uint8))
     result = run_json("encode", "in.npy", name, "--bytes", 40000, "--visual-weights")
     assert 0.98 * 40000 <= result["bytes"] <= 40000

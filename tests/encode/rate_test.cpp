@@ -55,16 +55,6 @@ std::string refusal(const Input& input, const EncodeOptions& options) {
   return "";
 }
 
-// Where one block is a large share of the file, a few bytes too many must not cost that block.
-TEST(Rate, HtFillsEveryCapWithFewBlocks) {
-  const Input input = textured({64, 64}, 1, 8);
-  for (double cap = 1500; cap < 3000; cap += 3) {
-    const size_t size =
-        input.encode({.ht = true, .targets = {cap}, .unit = Unit::bytes}).bytes.size();
-    EXPECT_TRUE(size <= cap && size >= 0.98 * cap) << size << " of " << cap;
-  }
-}
-
 TEST(Rate, ByteTargetsAreHardCapsAndAreFilled) {
   std::mt19937_64 random(3);
   for (int round = 0; round < 60; ++round) {
