@@ -4,6 +4,7 @@
 #   make demo                             also decodes the sample picture to build/demo.png
 #   make test                             builds and runs the tests
 #   make bench [PEERS=prefix] [ARGS=...]  times Wavelane beside the installed peers
+#   make bench HUGE=40000                 also times a picture of that side from file to file
 #   make test-gpu                         runs the tests that use a GPU, and fails without one
 #   make bench-gpu [PEERS=prefix]         times CUDA decoding beside nvJPEG2000
 #   make install [PREFIX=/usr/local]      honours DESTDIR
@@ -33,6 +34,10 @@ test: configure
 bench: configure
 	$(BUILD) --target wavelane_bench
 	build/bin/wavelane_bench $(ARGS)
+ifdef HUGE
+	$(BUILD) --target wavelane_cli
+	python3 bench/gigapixel.py --side $(HUGE)
+endif
 
 test-gpu: configure
 	$(BUILD) --target wavelane_kernel_tests wavelane_stream_tests wavelane_corpus_tests

@@ -15,6 +15,7 @@ add_library(wavelane_pictures STATIC
   pictures/npy.cpp
   pictures/output.cpp
   pictures/pgx.cpp
+  pictures/picture_rows.cpp
   pictures/png_read.cpp
   pictures/png_write.cpp
   pictures/pnm_read.cpp
@@ -25,6 +26,7 @@ add_library(wavelane_pictures STATIC
   pictures/tiff_directory.cpp
   pictures/tiff_file.cpp
   pictures/tiff_read.cpp
+  pictures/tiff_rows.cpp
   pictures/tiff_write.cpp
   pictures/write.cpp)
 target_include_directories(wavelane_pictures PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

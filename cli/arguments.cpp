@@ -157,6 +157,15 @@ void add_own_options(CLI::App& command, Command kind, Arguments& arguments) {
                   : "The output format, for a pipe or a batch",
               [&](const std::string& extension) { arguments.format = extension; });
   }
+  if (kind == Command::decode) {
+    add.value("--tiff-tile", "WxH", "Write TIFF in tiles, whose sides are multiples of 16",
+              [&](const std::string& word) {
+                const Size tile = parse_size(word);
+                if (tile.width % 16 != 0 || tile.height % 16 != 0)
+                  refuse("--tiff-tile takes sides that are multiples of 16");
+                arguments.tiff_tile = tile;
+              });
+  }
   if (kind != Command::decode) add.flag("--json", arguments.json, "Print JSON");
   if (kind == Command::compare) {
     add.number("--max-error", arguments.max_error,

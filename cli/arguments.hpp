@@ -42,6 +42,7 @@ struct Arguments {
   std::vector<UuidFile> uuid_files;
   std::filesystem::path profile_file;  ///< Empty for a table on standard error.
   std::string format;                  ///< An extension; empty to follow the output's name.
+  std::optional<Size> tiff_tile;
   bool json = false;
   std::optional<uint32_t> max_error;
 };

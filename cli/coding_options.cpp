@@ -6,15 +6,6 @@ namespace {
 
 using Word = const std::string&;
 
-/// `WxH`, or one number for a square.
-Size parse_size(Word word) {
-  const std::string lower = pictures::lower_case(word);
-  const std::vector<uint32_t> sides =
-      parse_tuple(lower, 'x', lower.find('x') == lower.npos ? 1 : 2);
-  if (sides.front() == 0 || sides.back() == 0) throw BadValue();
-  return {sides.front(), sides.back()};
-}
-
 Point parse_point(Word word) {
   const std::vector<uint32_t> numbers = parse_tuple(word, ',', 2);
   return {numbers[0], numbers[1]};

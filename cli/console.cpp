@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <utility>
 
 #include "pictures/output.hpp"
 #include "pictures/text.hpp"
@@ -20,6 +21,15 @@ constexpr size_t kBarCells = 20;
 constexpr size_t kBarLineWidth = 40;
 
 bool on_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+std::string bar(size_t filled) {
+  return text("[", std::string(filled, '#'), std::string(kBarCells - filled, '.'), "] ");
+}
+
+void show_line(std::string line) {
+  line.resize(kBarLineWidth, ' ');
+  std::cerr << line + '\r';
+}
 
 std::string list_tiles(const std::vector<uint32_t>& tiles) {
   constexpr size_t kMostListed = 10;
@@ -102,14 +112,27 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 ProgressBar::~ProgressBar() {
-  if (on_terminal()) std::cerr << std::string(kBarLineWidth, ' ') + '\r';
+  if (on_terminal()) show_line("");
 }
 
 void ProgressBar::show(size_t done) const {
-  if (!on_terminal()) return;
-  const size_t filled = kBarCells * done / total_;
-  std::cerr << text("[", std::string(filled, '#'), std::string(kBarCells - filled, '.'), "] ", done,
-                    "/", total_, "\r");
+  if (on_terminal()) show_line(text(bar(kBarCells * done / total_), done, "/", total_));
+}
+
+WorkBar::~WorkBar() {
+  if (!shown_.empty()) show_line("");
+}
+
+ProgressCallback WorkBar::callback() {
+  if (!on_terminal()) return {};
+  return [this](const Progress& progress) {
+    constexpr std::chrono::milliseconds kLongWork(500);
+    if (std::chrono::steady_clock::now() < start_ + kLongWork) return true;
+    const std::string line = text(bar(size_t(kBarCells * progress.fraction)),
+                                  int(100 * progress.fraction), "% ", progress.step);
+    if (std::exchange(shown_, line) != line) show_line(line);
+    return true;
+  };
 }
 
 }  // namespace wavelane::cli

@@ -1,6 +1,7 @@
 // Everything that the command says: results on standard output, and the rest on standard error.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -51,6 +52,22 @@ class ProgressBar {
 
  private:
   size_t total_;
+};
+
+/// The same for one file's work, once that has taken long enough to be waited for.
+class WorkBar {
+ public:
+  WorkBar() = default;
+  WorkBar(const WorkBar&) = delete;
+  WorkBar& operator=(const WorkBar&) = delete;
+  ~WorkBar();
+
+  /// Empty unless standard error is a terminal.
+  ProgressCallback callback();
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string shown_;
 };
 
 }  // namespace wavelane::cli

@@ -123,6 +123,8 @@ class Compressor {
     if (wrapping) options.boxed = wrapping->boxed;
     if (wrapping && wrapping->ht) options.ht = true;
 
+    WorkBar bar;
+    options.progress = bar.callback();
     FileSink sink(outcome.output);
     if (arguments_.command == Command::recode) {
       recode(std::move(options), sink, outcome);
@@ -163,26 +165,37 @@ class Compressor {
   }
 
   void encode(const pictures::Input& input, EncodeOptions options, Sink& sink, Outcome& outcome) {
-    outcome.warnings = decode_warnings(input.picture.shape(), input.picture.report);
-    append(outcome.warnings, input.notes);
     append(options.metadata.xml, input.metadata.xml);
     append(options.metadata.uuids, input.metadata.uuids);
     append(options.comments, input.comments);
     for (std::string& comment : options.comments) comment = comment_bytes(comment);
     check_depths(input.shape);
     if (options.subsampling.empty()) options.subsampling = input.subsampling;
-    const size_t held = input.picture.bytes().size();  // Allocated within the same limit.
+    pictures::PictureRows& rows = *input.rows;
+    if (const Picture* picture = rows.held()) {
+      outcome.report = encode_held(input.shape, *picture, options, sink);
+    } else {
+      outcome.report = encoder_.encode(input.shape, rows, options, sink);
+    }
+    outcome.warnings = decode_warnings(rows.shape, rows.report);
+    append(outcome.warnings, rows.notes);
+    append(outcome.warnings, input.notes);
+    outcome.ratio = bits_of(input.shape) / 8 / double(outcome.report.size);
+    if (is_wasteful(outcome, input.shape, options)) {
+      outcome.warnings.push_back("at this quality a lossless file is likely to be smaller");
+    }
+  }
+
+  EncodeReport encode_held(const Shape& shape, const Picture& picture, EncodeOptions options,
+                           Sink& sink) {
+    const size_t held = picture.bytes().size();  // Allocated within the same limit.
     options.limits.max_memory -= held;
     try {
-      outcome.report = encoder_.encode(input.shape, input.picture.view(), options, sink);
+      return encoder_.encode(shape, picture.view(), options, sink);
     } catch (const Error& error) {
       if (std::string_view(error.what()).find("memory limit") == std::string_view::npos) throw;
       fail(ErrorKind::limit, error.what(), " (the picture itself takes ", held,
            " bytes of --max-memory)");
-    }
-    outcome.ratio = bits_of(input.shape) / 8 / double(outcome.report.size);
-    if (is_wasteful(outcome, input.shape, options)) {
-      outcome.warnings.push_back("at this quality a lossless file is likely to be smaller");
     }
   }
 
@@ -213,7 +226,8 @@ class Compressor {
                                  .threads = options.threads,
                                  .device = options.device,
                                  .profile = options.profile,
-                                 .limits = options.limits};
+                                 .limits = options.limits,
+                                 .progress = options.progress};
     outcome.report = encoder_.recode(image, recoding, sink);
     const Shape shape =
         image.shape({.reduce = reduce, .color = Color::raw, .limits = {.max_samples = UINT64_MAX}});

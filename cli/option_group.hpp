@@ -35,6 +35,8 @@ double parse_positive(const std::string& word);
 uint64_t parse_bytes(const std::string& word);
 /// Exactly `count` whole numbers.
 std::vector<uint32_t> parse_tuple(const std::string& list, char separator, size_t count);
+/// `WxH`, or one number for a square.
+Size parse_size(const std::string& word);
 Region parse_region(const std::string& list);
 
 template <class Parse>

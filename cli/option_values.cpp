@@ -61,6 +61,14 @@ std::vector<uint32_t> parse_tuple(const std::string& list, char separator, size_
   return numbers;
 }
 
+Size parse_size(const std::string& word) {
+  const std::string lower = pictures::lower_case(word);
+  const std::vector<uint32_t> sides =
+      parse_tuple(lower, 'x', lower.find('x') == lower.npos ? 1 : 2);
+  if (sides.front() == 0 || sides.back() == 0) throw BadValue();
+  return {sides.front(), sides.back()};
+}
+
 Region parse_region(const std::string& list) {
   const std::vector<uint32_t> numbers = parse_tuple(list, ',', 4);
   return {numbers[0], numbers[1], numbers[2], numbers[3]};

@@ -119,18 +119,22 @@ Picture ByteStream::read_samples(const Shape& shape, std::endian order, const Li
                                  Layout layout) {
   require(packed_size(shape));
   Picture picture = allocate(shape, limits, layout);
+  read_samples(shape, order, picture.view());
+  return picture;
+}
+
+void ByteStream::read_samples(const Shape& shape, std::endian order, const ImageView& band) {
   constexpr size_t kPieceSize = size_t{256} << 10;  // Still in the cache for the change of order.
-  for (std::span rest = picture.bytes(); !rest.empty();) {
+  for (std::span rest = bytes_of(band); !rest.empty();) {
     const std::span piece = rest.first(std::min(kPieceSize, rest.size()));
     read(piece);
     convert_order(piece, size_of(shape.sample_type), order);
     rest = rest.subspan(piece.size());
   }
-  if (!samples_fit(picture)) {
+  if (!samples_fit(shape, band)) {
     fail(ErrorKind::invalid, "a sample lies outside the range of ", shape.channels[0].precision,
          " bits");
   }
-  return picture;
 }
 
 }  // namespace wavelane::pictures

@@ -22,6 +22,7 @@ class ByteStream {
 
   explicit ByteStream(const Source& source) : source_(source) {}
 
+  const Source& source() const { return source_; }
   uint64_t position() const { return position_; }
   uint64_t remaining() const { return source_.size() - position_; }
   void require(uint64_t count) const;
@@ -49,6 +50,8 @@ class ByteStream {
   /// Reads the samples of `shape`, and checks that they fit its precision.
   Picture read_samples(const Shape& shape, std::endian order, const Limits& limits,
                        Layout layout = Layout::interleaved);
+  /// The same for some of its rows, into a packed band.
+  void read_samples(const Shape& shape, std::endian order, const ImageView& band);
 
  private:
   const Source& source_;

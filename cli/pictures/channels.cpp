@@ -77,15 +77,25 @@ Shape uniform_shape(Channel channel, size_t count, ColorSpace space) {
   return shape;
 }
 
-Picture allocate(const Shape& shape, const Limits& limits, Layout layout) {
+void require_samples(const Shape& shape, const Limits& limits) {
   if (packed_size(shape) / size_of(shape.sample_type) > limits.max_samples) {
     fail(ErrorKind::limit, "the picture passes the limit of ", limits.max_samples, " samples");
   }
+}
+
+Picture allocate(const Shape& shape, const Limits& limits, Layout layout) {
+  require_samples(shape, limits);
   return {shape, layout, limits};
 }
 
-bool samples_fit(const Picture& picture) {
-  const Shape& shape = picture.shape();
+std::span<std::byte> bytes_of(const ImageView& band) {
+  size_t size = 0;
+  for (const Plane& plane : band.planes)
+    size += size_t{plane.width} * plane.height * size_of(plane.type);
+  return {band.planes[0].at(0, 0), size};
+}
+
+bool samples_fit(const Shape& shape, const ImageView& band) {
   const Channel& first = shape.channels[0];
   const int bits = bits_in(shape.sample_type);
   const bool alike = std::ranges::all_of(shape.channels, [&](const Channel& channel) {
@@ -94,10 +104,10 @@ bool samples_fit(const Picture& picture) {
   if (alike && first.precision == bits) return true;
   return visit(integer_type(bits, false), [&]<class T>(T) {
     if constexpr (std::is_unsigned_v<T>) {
-      const auto* const all = reinterpret_cast<const T*>(picture.bytes().data());
-      if (alike) return fit(all, picture.bytes().size() / sizeof(T), 1, first);
+      const auto* const all = reinterpret_cast<const T*>(bytes_of(band).data());
+      if (alike) return fit(all, bytes_of(band).size() / sizeof(T), 1, first);
       for (size_t c = 0; c < shape.channels.size(); ++c) {
-        const Plane& plane = picture.view().planes[c];
+        const Plane& plane = band.planes[c];
         if (!fit(static_cast<const T*>(plane.data), size_t{plane.width} * plane.height,
                  plane.sample_stride / sizeof(T), shape.channels[c])) {
           return false;

@@ -42,10 +42,14 @@ int container_bits(const Shape& shape);
 
 /// For readers: `count` channels like `channel`. Those that are not colours of `space` are extra.
 Shape uniform_shape(Channel channel, size_t count, ColorSpace space);
+/// For readers: throws if `shape` has more samples than `limits` allow.
+void require_samples(const Shape& shape, const Limits& limits);
 /// For readers: room for `shape`, within `limits`.
 Picture allocate(const Shape& shape, const Limits& limits, Layout layout = Layout::interleaved);
-/// For readers: whether every sample lies within the precision of its channel.
-bool samples_fit(const Picture& picture);
+/// Of a band that is packed as a `Picture` is.
+std::span<std::byte> bytes_of(const ImageView& band);
+/// For readers: whether every sample of a packed band lies within the precision of its channel.
+bool samples_fit(const Shape& shape, const ImageView& band);
 
 // Each throws unless `shape` meets a demand of `format`, and names what would work.
 void require_like_sizes(const Shape& shape, std::string_view format);

@@ -1,7 +1,7 @@
 // The reader, the check and the writer of each picture format.
 //
 // A check throws if its format cannot hold the samples, and adds a note for what it would leave
-// out. A writer relies on its check.
+// out. A writer relies on its check. It writes the header at once, and returns what takes the rows.
 #pragma once
 
 #include <filesystem>
@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "pictures/output.hpp"
-#include "pictures/pictures.hpp"
+#include "pictures/writer.hpp"
 
 namespace wavelane::pictures {
 
@@ -37,12 +36,12 @@ inline constexpr double kInchesInMetre = 1 / 0.0254;
 inline constexpr double kCentimetresInMetre = 100;
 
 Picture read_jpeg(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_npy(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_pgx(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_png(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_pnm(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_raw(const Source& source, const ReadOptions& options, Extras& extras);
-Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_npy(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_pgx(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_png(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_pnm(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_raw(const Source& source, const ReadOptions& options, Extras& extras);
+OpenPicture read_tiff(const Source& source, const ReadOptions& options, Extras& extras);
 
 /// The file of one channel: `o_2.pgx` for `o.pgx`.
 std::filesystem::path pgx_file(const std::filesystem::path& set, size_t channel);
@@ -54,13 +53,17 @@ void check_png(const Shape& shape, const Annotations& annotations, Notes& notes)
 void check_pnm(const Shape& shape);
 void check_tiff(const Shape& shape, const Annotations& annotations, Notes& notes);
 
-void write_npy(const Picture& picture, OutputFile& file);
-void write_pam(const Picture& picture, OutputFile& file);
-void write_pgx(const Picture& picture, size_t channel, OutputFile& file);
-void write_png(const Picture& picture, const Annotations& annotations, int threads,
-               OutputFile& file);
-void write_pnm(const Picture& picture, OutputFile& file);
-void write_raw(const Picture& picture, OutputFile& file);
-void write_tiff(const Picture& picture, const Annotations& annotations, OutputFile& file);
+using StartedFile = std::unique_ptr<BandWriter>;
+
+StartedFile write_npy(const Shape& shape, OutputFile& file);
+StartedFile write_pam(const Shape& shape, OutputFile& file);
+StartedFile write_pgx(const Shape& shape, size_t channel, OutputFile& file);
+StartedFile write_png(const Shape& shape, const Annotations& annotations, int threads,
+                      OutputFile& file);
+StartedFile write_pnm(const Shape& shape, OutputFile& file);
+/// Channels of unlike sizes follow one another, so they must come in one band.
+StartedFile write_raw(const Shape& shape, OutputFile& file);
+StartedFile write_tiff(const Shape& shape, const Annotations& annotations,
+                       const WriteOptions& options, OutputFile& file);
 
 }  // namespace wavelane::pictures

@@ -79,7 +79,7 @@ Picture read_columns(ByteStream& stream, const Shape& shape, std::endian order,
 
 }  // namespace
 
-Picture read_npy(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
+OpenPicture read_npy(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
   const Limits& limits = options.limits;
   ByteStream stream(source);
   const std::string dictionary = read_dictionary(stream, limits);
@@ -95,13 +95,12 @@ Picture read_npy(const Source& source, const ReadOptions& options, Extras& /*ext
   const Shape shape = uniform_shape(channel, sizes.size() == 3 ? sizes[2] : 1, ColorSpace::unknown);
   const std::endian order = type.starts_with('>') ? std::endian::big : std::endian::little;
   return value_of(dictionary, "fortran_order").starts_with("True")
-             ? read_columns(stream, shape, order, limits)
-             : stream.read_samples(shape, order, limits);
+             ? hold(read_columns(stream, shape, order, limits))
+             : stored_rows(stream, shape, order, limits);
 }
 
-void write_npy(const Picture& picture, OutputFile& file) {
+StartedFile write_npy(const Shape& shape, OutputFile& file) {
   constexpr size_t kAlignment = 64;
-  const Shape& shape = picture.shape();
   const size_t count = shape.channels.size();
   std::string dictionary =
       text("{'descr': '<", is_signed(shape.sample_type) ? "i" : "u", size_of(shape.sample_type),
@@ -111,7 +110,7 @@ void write_npy(const Picture& picture, OutputFile& file) {
   dictionary.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
   // Version 1.0, and the dictionary's length in two bytes.
   file.write(text(kNpySignature, '\1', '\0', char(dictionary.size()), '\0', dictionary));
-  write_raw(picture, file);
+  return write_raw(shape, file);
 }
 
 }  // namespace wavelane::pictures

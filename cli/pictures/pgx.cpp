@@ -32,15 +32,15 @@ Header read_header(ByteStream& stream) {
   return {std::move(shape), order == "ML" ? std::endian::big : std::endian::little};
 }
 
-Picture read_file(const Source& source, const Limits& limits) {
+OpenPicture open_file(const Source& source, const Limits& limits) {
   ByteStream stream(source);
   const Header header = read_header(stream);
-  Picture picture = stream.read_samples(header.shape, header.order, limits);
-  stream.skip_space();
-  if (stream.remaining() != 0) {
-    fail(ErrorKind::invalid, "the PGX file holds more samples than its header says");
-  }
-  return picture;
+  return stored_rows(stream, header.shape, header.order, limits, [](ByteStream& rest) {
+    rest.skip_space();
+    if (rest.remaining() != 0)
+      fail(ErrorKind::invalid, "the PGX file holds more samples than its header says");
+    return Notes{};
+  });
 }
 
 void copy_plane(const Plane& from, const Plane& to) {
@@ -59,8 +59,8 @@ std::filesystem::path pgx_file(const std::filesystem::path& set, size_t channel)
   return set.parent_path() / text(set.stem().string(), "_", channel, set.extension().string());
 }
 
-Picture read_pgx(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
-  return read_file(source, options.limits);
+OpenPicture read_pgx(const Source& source, const ReadOptions& options, Extras& /*extras*/) {
+  return open_file(source, options.limits);
 }
 
 Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits) {
@@ -75,7 +75,7 @@ Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits) {
 
   Picture picture = allocate(shape, limits);
   for (size_t c = 0; c < shape.channels.size(); ++c) {
-    const Picture part = read_file(*file_source(pgx_file(set, c)), limits);
+    const Picture part = open_file(*file_source(pgx_file(set, c)), limits)->load();
     const Plane& from = part.view().planes[0];
     const Plane& to = picture.view().planes[c];
     if (from.width != to.width || from.height != to.height) {
@@ -86,12 +86,12 @@ Picture read_pgx_set(const std::filesystem::path& set, const Limits& limits) {
   return picture;
 }
 
-void write_pgx(const Picture& picture, size_t channel, OutputFile& file) {
-  const Channel& about = picture.shape().channels[channel];
+StartedFile write_pgx(const Shape& shape, size_t channel, OutputFile& file) {
+  const Channel& about = shape.channels[channel];
   file.write(text("PG ML ", about.is_signed ? "- " : "+ ", about.precision, " ", about.width, " ",
                   about.height, "\n"));
   const int bits = bits_in(integer_type(about.precision, about.is_signed));
-  write_rows(picture, {.bits = bits, .channel = channel}, file);
+  return write_rows(shape, {.bits = bits, .channel = channel}, file);
 }
 
 }  // namespace wavelane::pictures

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "pictures/annotations.hpp"
+#include "pictures/picture_rows.hpp"
 #include "wavelane/wavelane.hpp"
 
 namespace wavelane::pictures {
@@ -43,10 +44,11 @@ struct ReadOptions {
   bool jpeg_planes = false;      ///< Gives a JPEG file's own Y, Cb and Cr where they show rightly.
 };
 
-/// A picture with all that an encode should carry along.
+/// An opened picture with all that an encode should carry along.
 struct Input {
-  Picture picture;
-  Shape shape;  ///< The picture's, with the depth that was asked for and a colour space.
+  std::shared_ptr<const Source> source;
+  OpenPicture rows;
+  Shape shape;  ///< That of the rows, with the depth that was asked for and a colour space.
   std::vector<Point> subsampling;
   Metadata metadata;
   std::vector<std::string> comments;
@@ -60,8 +62,8 @@ Input read_input(const std::shared_ptr<const Source>& source, const ReadOptions&
 Input read_input(const std::filesystem::path& path, const ReadOptions& options,
                  const DecodeOptions& decoding);
 
-/// Reads a picture, recognised by its bytes. Samples are integers as the file stores them, and are
-/// interleaved unless it stores planes. `options` give the limits, and serve for JPEG 2000.
+/// Reads all of a picture, recognised by its bytes. Samples are integers as the file stores them,
+/// and are interleaved unless it stores planes. `options` give the limits, and serve for JPEG 2000.
 Picture read_picture(const std::filesystem::path& path, const DecodeOptions& options = {});
 
 /// The files that reading `path` opens.
@@ -79,13 +81,8 @@ Notes check_writable(const Shape& shape, const Annotations& annotations, FileFor
 /// The layout from which `format` is quickest to write. Both give the same file.
 Layout best_layout(FileFormat format);
 
-/// The files that `write_picture` makes: `path` alone, except that PGX has one for each channel.
+/// The files that a `PictureWriter` makes: `path` alone, except that PGX has one for each channel.
 std::vector<std::filesystem::path> output_files(const std::filesystem::path& path,
                                                 FileFormat format, const Shape& shape);
-
-/// Writes `picture`, whose samples must be integers, on at most `threads` threads (0 for all
-/// cores). The files appear whole or not at all.
-void write_picture(const Picture& picture, const Annotations& annotations,
-                   const std::filesystem::path& path, FileFormat format, int threads = 0);
 
 }  // namespace wavelane::pictures

@@ -11,6 +11,7 @@
 #include <deque>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
@@ -101,18 +102,16 @@ std::string annotation_chunks(const Annotations& annotations) {
               annotations.xmp.empty() ? "" : chunk("iTXt", xmp));
 }
 
-/// Rows as their difference from the row above, the cheapest filter that helps.
-std::string filter_rows(RowPacker& packer, uint32_t top, uint32_t bottom) {
+/// All but the first of `rows` as their difference from the row above, the cheapest filter that
+/// helps.
+std::string filter_rows(std::span<const std::byte> rows, size_t size) {
   constexpr char kUpFilter = 2;
-  const size_t size = packer.row_size();
-  std::vector<std::byte> above(size);
-  if (top > 0) std::ranges::copy(packer.row(top - 1), above.begin());
-  std::string filtered((size + 1) * (bottom - top), kUpFilter);
-  for (uint32_t y = top; y < bottom; ++y) {
-    const std::span<const std::byte> row = packer.row(y);
-    std::ranges::transform(row, above, &filtered[(y - top) * (size + 1) + 1],
+  const size_t count = rows.size() / size - 1;
+  std::string filtered((size + 1) * count, kUpFilter);
+  for (size_t y = 0; y < count; ++y) {
+    std::ranges::transform(rows.subspan((y + 1) * size, size), rows.subspan(y * size, size),
+                           &filtered[y * (size + 1) + 1],
                            [](std::byte a, std::byte b) { return char(int(a) - int(b)); });
-    std::ranges::copy(row, above.begin());
   }
   return filtered;
 }
@@ -145,31 +144,69 @@ struct Band {
   size_t size;     ///< Of the filtered rows.
 };
 
-Band make_band(RowPacker packer, uint32_t top, uint32_t bottom) {
+Band make_band(const std::vector<std::byte>& rows, size_t row_size, bool first, bool last) {
   constexpr std::string_view kZlibHeader = "\x78\x01";
-  const std::string filtered = filter_rows(packer, top, bottom);
-  std::string packed = deflate_band(filtered, bottom == packer.height());
-  if (top == 0) packed.insert(0, kZlibHeader);
+  const std::string filtered = filter_rows(rows, row_size);
+  std::string packed = deflate_band(filtered, last);
+  if (first) packed.insert(0, kZlibHeader);
   return {chunk("IDAT", packed), adler32(1, zlib_bytes(filtered), filtered.size()),
           filtered.size()};
 }
 
-void write_bands(const RowPacker& packer, size_t threads, OutputFile& file) {
-  const uint32_t rows = std::max<size_t>(1, kBandSize / packer.row_size());
-  const bool alone = threads == 1 || rows >= packer.height();
-  std::deque<std::future<Band>> bands;
-  uLong checksum = 1;
-  for (uint32_t top = 0; top < packer.height() || !bands.empty(); bands.pop_front()) {
-    for (; top < packer.height() && bands.size() < threads; top += rows) {
-      bands.push_back(std::async(alone ? std::launch::deferred : std::launch::async, make_band,
-                                 packer, top, std::min(top + rows, packer.height())));
+class PngWriter final : public BandWriter {
+ public:
+  PngWriter(const Shape& shape, size_t threads, OutputFile& file)
+      : shape_(shape),
+        storage_{.bits = container_bits(shape),
+                 .opaque = all_ones(container_bits(shape)),
+                 .straight_alpha = true},
+        row_size_(storage_.size(shape.channels[0].width, shape.channels.size())),
+        band_height_(std::max<size_t>(1, kBandSize / row_size_)),
+        threads_(threads),
+        file_(file),
+        rows_(row_size_) {}
+
+  void write(const ImageView& band) override {
+    RowPacker packer(shape_, band, storage_);
+    for (uint32_t y = 0; y < packer.height(); ++y) {
+      const std::span<const std::byte> row = packer.row(y);
+      rows_.reserve((band_height_ + 1) * row_size_);
+      rows_.insert(rows_.end(), row.begin(), row.end());
+      const bool last = ++taken_ == shape_.channels[0].height;
+      if (!last && taken_ % band_height_ != 0) continue;
+      const bool first = taken_ <= band_height_;
+      const bool alone = threads_ == 1 || (first && last);
+      bands_.push_back(std::async(alone ? std::launch::deferred : std::launch::async, make_band,
+                                  std::exchange(rows_, {row.begin(), row.end()}), row_size_, first,
+                                  last));
+      if (bands_.size() == threads_) write_oldest();
     }
-    const Band band = bands.front().get();
-    file.write(band.chunk);
-    checksum = adler32_combine(checksum, band.checksum, z_off_t(band.size));
   }
-  file.write(chunk("IDAT", big_endian(checksum)));
-}
+
+  void finish() override {
+    while (!bands_.empty()) write_oldest();
+    file_.write(chunk("IDAT", big_endian(checksum_)) + chunk("IEND", ""));
+  }
+
+ private:
+  void write_oldest() {
+    const Band band = bands_.front().get();
+    bands_.pop_front();
+    file_.write(band.chunk);
+    checksum_ = adler32_combine(checksum_, band.checksum, z_off_t(band.size));
+  }
+
+  const Shape& shape_;
+  Storage storage_;
+  size_t row_size_;
+  size_t band_height_;
+  size_t threads_;
+  OutputFile& file_;
+  std::vector<std::byte> rows_;  ///< Of the next band so far, after the row above it.
+  uint32_t taken_ = 0;
+  std::deque<std::future<Band>> bands_;
+  uLong checksum_ = 1;
+};
 
 }  // namespace
 
@@ -202,16 +239,13 @@ void check_png(const Shape& shape, const Annotations& annotations, Notes& notes)
   }
 }
 
-void write_png(const Picture& picture, const Annotations& annotations, int threads,
-               OutputFile& file) {
-  const Shape& shape = picture.shape();
+StartedFile write_png(const Shape& shape, const Annotations& annotations, int threads,
+                      OutputFile& file) {
   file.write(text(kPngSignature, header_chunk(shape), profile_chunk(shape), density_chunk(shape),
                   depth_chunk(shape), annotation_chunks(annotations)));
-  const int bits = container_bits(shape);
   const size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  write_bands(RowPacker(picture, {.bits = bits, .opaque = all_ones(bits), .straight_alpha = true}),
-              threads > 0 ? std::min<size_t>(threads, cores) : cores, file);
-  file.write(chunk("IEND", ""));
+  return std::make_unique<PngWriter>(shape, threads > 0 ? std::min<size_t>(threads, cores) : cores,
+                                     file);
 }
 
 }  // namespace wavelane::pictures

@@ -103,28 +103,39 @@ Picture read_packed_bits(ByteStream& stream, const Header& header, const Limits&
   return picture;
 }
 
-Picture read_body(ByteStream& stream, const Header& header, char kind, const Limits& limits) {
-  if (kind <= '3') return read_text_samples(stream, header, kind, limits);
-  if (kind == '4') return read_packed_bits(stream, header, limits);
-  const Shape shape = shape_of(header);
-  stream.end_header(packed_size(shape));
-  return stream.read_samples(shape, std::endian::big, limits);
-}
-
-}  // namespace
-
-Picture read_pnm(const Source& source, const ReadOptions& options, Extras& extras) {
-  ByteStream stream(source);
-  const char kind = stream.read_text(2)[1];
-  const Header header = kind == '7' ? read_pam_header(stream) : read_pnm_header(stream, kind);
-  Picture picture = read_body(stream, header, kind, options.limits);
-  // Further pictures may follow. Anything else means that the header was not what it seemed.
+// Further pictures may follow, which it says. Anything else means that the header was not what it
+// seemed.
+bool check_end(ByteStream& stream) {
   stream.skip_space();
   if (stream.remaining() != 0 && (stream.remaining() < 2 || stream.get() != 'P')) {
     fail(ErrorKind::invalid, "the file holds more samples than its header says");
   }
-  if (stream.remaining() != 0) extras.notes.push_back("only the first picture of the file is read");
-  const Channel& channel = picture.shape().channels[0];
+  return stream.remaining() != 0;
+}
+
+OpenPicture read_body(ByteStream& stream, const Header& header, char kind, const Limits& limits,
+                      Notes& notes) {
+  const std::string note = "only the first picture of the file is read";
+  if (kind <= '4') {
+    Picture picture = kind == '4' ? read_packed_bits(stream, header, limits)
+                                  : read_text_samples(stream, header, kind, limits);
+    if (check_end(stream)) notes.push_back(note);
+    return hold(std::move(picture));
+  }
+  const Shape shape = shape_of(header);
+  stream.end_header(packed_size(shape));
+  return stored_rows(stream, shape, std::endian::big, limits,
+                     [note](ByteStream& rest) { return check_end(rest) ? Notes{note} : Notes{}; });
+}
+
+}  // namespace
+
+OpenPicture read_pnm(const Source& source, const ReadOptions& options, Extras& extras) {
+  ByteStream stream(source);
+  const char kind = stream.read_text(2)[1];
+  const Header header = kind == '7' ? read_pam_header(stream) : read_pnm_header(stream, kind);
+  OpenPicture picture = read_body(stream, header, kind, options.limits, extras.notes);
+  const Channel& channel = picture->shape.channels[0];
   if (header.highest != highest_value(channel) && !options.bits) {
     extras.notes.push_back(text("values are kept, but MAXVAL is not: at ", channel.precision,
                                 " bits white is ", highest_value(channel), ", not ",

@@ -37,13 +37,13 @@ std::string tuple_type(const Shape& shape) {
               alpha ? "_ALPHA" : "");
 }
 
-void write_samples(const Picture& picture, OutputFile& file) {
-  const Channel& first = picture.shape().channels[0];
-  write_rows(picture,
-             {.bits = first.precision > 8 ? 16 : 8,
-              .opaque = highest_value(first),
-              .straight_alpha = true},
-             file);
+StartedFile write_samples(const Shape& shape, OutputFile& file) {
+  const Channel& first = shape.channels[0];
+  return write_rows(shape,
+                    {.bits = first.precision > 8 ? 16 : 8,
+                     .opaque = highest_value(first),
+                     .straight_alpha = true},
+                    file);
 }
 
 }  // namespace
@@ -73,21 +73,20 @@ void check_pgm(const Shape& shape) {
        "PGM cannot hold colour; write .ppm, or pick a channel with --components");
 }
 
-void write_pam(const Picture& picture, OutputFile& file) {
-  const Shape& shape = picture.shape();
+StartedFile write_pam(const Shape& shape, OutputFile& file) {
   const Channel& first = shape.channels[0];
   const std::string type = tuple_type(shape);
   file.write(text("P7\nWIDTH ", first.width, "\nHEIGHT ", first.height, "\nDEPTH ",
                   shape.channels.size(), "\nMAXVAL ", highest_value(first),
                   type.empty() ? "" : "\nTUPLTYPE ", type, "\nENDHDR\n"));
-  write_samples(picture, file);
+  return write_samples(shape, file);
 }
 
-void write_pnm(const Picture& picture, OutputFile& file) {
-  const std::vector<Channel>& channels = picture.shape().channels;
+StartedFile write_pnm(const Shape& shape, OutputFile& file) {
+  const std::vector<Channel>& channels = shape.channels;
   file.write(text(channels.size() == 1 ? "P5\n" : "P6\n", channels[0].width, " ",
                   channels[0].height, "\n", highest_value(channels[0]), "\n"));
-  write_samples(picture, file);
+  return write_samples(shape, file);
 }
 
 }  // namespace wavelane::pictures

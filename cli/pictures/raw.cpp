@@ -7,7 +7,7 @@
 
 namespace wavelane::pictures {
 
-Picture read_raw(const Source& source, const ReadOptions& options, Extras& extras) {
+OpenPicture read_raw(const Source& source, const ReadOptions& options, Extras& extras) {
   const RawFormat& format = options.raw.value();
   Shape shape = uniform_shape(format.channel, format.count,
                               format.chroma_steps ? ColorSpace::ycc : ColorSpace::unknown);
@@ -24,17 +24,15 @@ Picture read_raw(const Source& source, const ReadOptions& options, Extras& extra
     fail(ErrorKind::invalid, "the file has ", counted(source.size(), "byte"),
          ", but --raw describes ", packed_size(shape));
   }
-  return ByteStream(source).read_samples(shape, format.order, options.limits, format.layout);
+  ByteStream stream(source);
+  if (format.layout == Layout::interleaved && has_like_sizes(shape))
+    return stored_rows(stream, shape, format.order, options.limits);
+  return hold(stream.read_samples(shape, format.order, options.limits, format.layout));
 }
 
-void write_raw(const Picture& picture, OutputFile& file) {
-  const Shape& shape = picture.shape();
-  Storage storage{.bits = bits_in(shape.sample_type), .order = std::endian::little};
-  if (has_like_sizes(shape)) return write_rows(picture, storage, file);
-  for (size_t c = 0; c < shape.channels.size(); ++c) {
-    storage.channel = c;
-    write_rows(picture, storage, file);
-  }
+StartedFile write_raw(const Shape& shape, OutputFile& file) {
+  return write_rows(shape, {.bits = bits_in(shape.sample_type), .order = std::endian::little},
+                    file);
 }
 
 }  // namespace wavelane::pictures

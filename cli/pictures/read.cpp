@@ -6,6 +6,7 @@
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
 #include "pictures/pictures.hpp"
+#include "pictures/pipe.hpp"
 #include "pictures/text.hpp"
 
 namespace wavelane::pictures {
@@ -15,15 +16,19 @@ using namespace std::string_view_literals;
 
 struct Reader {
   std::string_view signature;
-  Picture (*read)(const Source&, const ReadOptions&, Extras&);
+  OpenPicture (*read)(const Source&, const ReadOptions&, Extras&);
 };
+
+OpenPicture hold_jpeg(const Source& source, const ReadOptions& options, Extras& extras) {
+  return hold(read_jpeg(source, options, extras));
+}
 
 constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
 constexpr Reader kRawReader = {"", read_raw};
 constexpr std::array<Reader, 15> kReaders = {{
     {kPngSignature, read_png},
     {kNpySignature, read_npy},
-    {kJpegSignature, read_jpeg},
+    {kJpegSignature, hold_jpeg},
     {"II*\0"sv, read_tiff},
     {"MM\0*"sv, read_tiff},
     {"II+\0"sv, read_tiff},
@@ -66,8 +71,9 @@ void assume_colors(Shape& shape) {
   }
 }
 
-Input make_input(Picture picture, Extras extras, const ReadOptions& options) {
-  Shape shape = picture.shape();
+Input make_input(std::shared_ptr<const Source> source, OpenPicture rows, Extras extras,
+                 const ReadOptions& options) {
+  Shape shape = rows->shape;
   assume_colors(shape);
   for (Channel& channel : shape.channels) {
     if (options.bits && !is_alpha(channel.role)) channel.precision = *options.bits;
@@ -79,13 +85,18 @@ Input make_input(Picture picture, Extras extras, const ReadOptions& options) {
     extras.notes.push_back("a comment is too long for JPEG 2000, and is left out");
   }
   note_orientation(extras.annotations, extras.notes);
-  return {std::move(picture),           std::move(shape),           std::move(extras.subsampling),
-          to_boxes(extras.annotations), std::move(extras.comments), std::move(extras.notes)};
+  return {std::move(source),
+          std::move(rows),
+          std::move(shape),
+          std::move(extras.subsampling),
+          to_boxes(extras.annotations),
+          std::move(extras.comments),
+          std::move(extras.notes)};
 }
 
 Input decode_input(const Image& image, const ReadOptions& options, const DecodeOptions& decoding) {
   const Info& info = image.info();
-  Input input = make_input(decode(image, decoding), {.comments = info.comments}, options);
+  Input input = make_input({}, decoded_rows(image, decoding), {.comments = info.comments}, options);
   input.metadata = metadata_of(image, decoding, input.notes);
   // Kakadu's table of layer sizes would be wrong for any other codestream.
   std::erase_if(input.comments,
@@ -122,8 +133,8 @@ Input read_input(const std::shared_ptr<const Source>& source, const ReadOptions&
   check_page(options, reader);
   if (reader != nullptr) {
     Extras extras;
-    Picture picture = reader->read(*source, options, extras);
-    return make_input(std::move(picture), std::move(extras), options);
+    OpenPicture rows = reader->read(*source, options, extras);
+    return make_input(source, std::move(rows), std::move(extras), options);
   }
   if (!holds_jpeg2000(*source)) {
     fail(ErrorKind::invalid, "the file is not JPEG 2000, PNG, TIFF, JPEG, PNM, PAM, PGX or NPY");
@@ -133,13 +144,15 @@ Input read_input(const std::shared_ptr<const Source>& source, const ReadOptions&
 
 Input read_input(const std::filesystem::path& path, const ReadOptions& options,
                  const DecodeOptions& decoding) {
-  if (!names_pgx_set(path)) return read_input(open_input(path, options.limits), options, decoding);
+  if (options.raw) return read_input(open_input(path, options.limits), options, decoding);
+  if (!names_pgx_set(path))
+    return read_input(open_picture_input(path, options.limits), options, decoding);
   check_page(options, nullptr);
-  return make_input(read_pgx_set(path, options.limits), {}, options);
+  return make_input({}, hold(read_pgx_set(path, options.limits)), {}, options);
 }
 
 Picture read_picture(const std::filesystem::path& path, const DecodeOptions& options) {
-  return read_input(path, {.limits = options.limits}, options).picture;
+  return read_input(path, {.limits = options.limits}, options).rows->load();
 }
 
 std::vector<std::filesystem::path> input_files(const std::filesystem::path& path) {

@@ -7,6 +7,37 @@
 #include "pictures/channels.hpp"
 
 namespace wavelane::pictures {
+namespace {
+
+class PlainWriter final : public BandWriter {
+ public:
+  PlainWriter(const Shape& shape, const Storage& storage, OutputFile& file)
+      : shape_(shape), storage_(storage), file_(file) {}
+
+  void write(const ImageView& band) override {
+    if (storage_.channel || has_like_sizes(shape_)) return write(band, storage_);
+    Storage storage = storage_;
+    for (size_t c = 0; c < shape_.channels.size(); ++c) {
+      storage.channel = c;
+      write(band, storage);
+    }
+  }
+
+ private:
+  void write(const ImageView& band, const Storage& storage) {
+    RowPacker packer(shape_, band, storage);
+    if (packer.row_size() == 0 || packer.height() == 0) return;
+    if (packer.is_as_stored())
+      return file_.write(std::span(packer.row(0).data(), packer.row_size() * packer.height()));
+    for (uint32_t y = 0; y < packer.height(); ++y) file_.write(packer.row(y));
+  }
+
+  const Shape& shape_;
+  Storage storage_;
+  OutputFile& file_;
+};
+
+}  // namespace
 
 void convert_order(std::span<std::byte> bytes, size_t sample_size, std::endian order) {
   if (order == std::endian::native || sample_size == 1) return;
@@ -22,11 +53,11 @@ void convert_order(std::span<std::byte> bytes, size_t sample_size, std::endian o
   }
 }
 
-RowPacker::RowPacker(const Picture& picture, const Storage& storage)
+RowPacker::RowPacker(const Shape& shape, const ImageView& band, const Storage& storage)
     : storage_(storage),
-      planes_(picture.view().planes),
-      channels_(picture.shape().channels),
-      colors_(colors_of(picture.shape()).count) {
+      planes_(band.planes),
+      channels_(shape.channels),
+      colors_(colors_of(shape).count) {
   if (storage.channel) {
     planes_ = planes_.subspan(*storage.channel, 1);
     channels_ = channels_.subspan(*storage.channel, 1);
@@ -54,6 +85,11 @@ std::span<const std::byte> RowPacker::row(uint32_t y) {
   }
   convert_order(packed_, (storage_.bits + 7) / 8, storage_.order);
   return packed_;
+}
+
+bool RowPacker::is_as_stored() const {
+  return stored_alike_ && (storage_.bits == 8 || storage_.order == std::endian::native) &&
+         planes_[0].row_stride == ptrdiff_t(row_size());
 }
 
 bool RowPacker::needs_scaling(size_t channel) const {
@@ -106,10 +142,9 @@ void RowPacker::store(size_t channel) {
   });
 }
 
-void write_rows(const Picture& picture, const Storage& storage, OutputFile& file) {
-  RowPacker packer(picture, storage);
-  if (packer.row_size() == 0) return;
-  for (uint32_t y = 0; y < packer.height(); ++y) file.write(packer.row(y));
+std::unique_ptr<BandWriter> write_rows(const Shape& shape, const Storage& storage,
+                                       OutputFile& file) {
+  return std::make_unique<PlainWriter>(shape, storage, file);
 }
 
 }  // namespace wavelane::pictures

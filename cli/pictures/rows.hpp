@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "pictures/output.hpp"
-#include "wavelane/wavelane.hpp"
+#include "pictures/writer.hpp"
 
 namespace wavelane::pictures {
 
@@ -35,17 +34,19 @@ struct Storage {
   uint64_t opaque = 0;            ///< What alpha channels are scaled to; 0 leaves them alone.
   bool straight_alpha = false;    ///< Colours must be divided by a premultiplied alpha.
   std::optional<size_t> channel;  ///< Stores this channel alone.
+
+  size_t size(size_t pixels, size_t channels) const { return (pixels * channels * bits + 7) / 8; }
 };
 
-/// Gives the picture's own memory where that is already as the file wants it.
+/// Gives the band's own memory where that is already as the file wants it.
 class RowPacker {
  public:
-  RowPacker(const Picture& picture, const Storage& storage);
+  RowPacker(const Shape& shape, const ImageView& band, const Storage& storage);
 
   uint32_t height() const { return planes_[0].height; }
-  size_t row_size() const {
-    return (size_t{planes_[0].width} * planes_.size() * storage_.bits + 7) / 8;
-  }
+  size_t row_size() const { return storage_.size(planes_[0].width, planes_.size()); }
+  /// Whether all rows together are, as they lie, what the file wants.
+  bool is_as_stored() const;
   /// Valid until the next call.
   std::span<const std::byte> row(uint32_t y);
 
@@ -67,6 +68,8 @@ class RowPacker {
   std::vector<std::byte> packed_;
 };
 
-void write_rows(const Picture& picture, const Storage& storage, OutputFile& file);
+/// Row after row; or if the channels' sizes differ, channel after channel. It borrows `shape`.
+std::unique_ptr<BandWriter> write_rows(const Shape& shape, const Storage& storage,
+                                       OutputFile& file);
 
 }  // namespace wavelane::pictures

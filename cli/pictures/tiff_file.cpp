@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "pictures/rows.hpp"
 #include "pictures/text.hpp"
 
 namespace wavelane::pictures {
@@ -73,6 +74,52 @@ void TiffFile::read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint
   const tmsize_t count = tiled ? TIFFReadEncodedTile(tiff, block, out.data(), size)
                                : TIFFReadEncodedStrip(tiff, block, out.data(), size);
   if (count != size || first_error[0] != '\0') fail_to_read();
+}
+
+// Then libtiff would do no more than put the bytes of each sample in order.
+bool TiffFile::lies_plain() const {
+  return field<uint16_t>(TIFFTAG_COMPRESSION).value_or(COMPRESSION_NONE) == COMPRESSION_NONE &&
+         field<uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_LSB2MSB;
+}
+
+// libtiff keeps its place in only one strip, so it cannot go from plane to plane.
+bool TiffFile::can_read_rows() const {
+  return TIFFIsTiled(handle()) == 0 &&
+         (lies_plain() || field<uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_SEPARATE);
+}
+
+void TiffFile::read_rows(uint32_t y, uint16_t plane, size_t row_size,
+                         std::span<uint8_t> out) const {
+  TIFF* const tiff = handle();
+  first_error = {};
+  if (!lies_plain()) {
+    if (TIFFScanlineSize64(tiff) != row_size) fail_to_read();
+    for (; !out.empty(); out = out.subspan(row_size)) {
+      if (TIFFReadScanline(tiff, out.data(), y++, plane) != 1 || first_error[0] != '\0')
+        fail_to_read();
+    }
+    return;
+  }
+  // libtiff would load the whole strip.
+  const uint32_t strip_height = field<uint32_t>(TIFFTAG_ROWSPERSTRIP).value_or(UINT32_MAX);
+  for (std::span<uint8_t> rest = out; !rest.empty();) {
+    const uint32_t strip = TIFFComputeStrip(tiff, y, plane);
+    const uint64_t skipped = y % strip_height * row_size;
+    const uint64_t size =
+        std::min<uint64_t>(rest.size() / row_size, strip_height - y % strip_height) * row_size;
+    const uint64_t start = std::min(TIFFGetStrileOffset(tiff, strip), source_.size());
+    if (skipped + size > source_.size() - start)
+      fail(ErrorKind::truncated, "the TIFF file is cut off");
+    if (skipped + size > TIFFGetStrileByteCount(tiff, strip)) fail_to_read();
+    source_.read(start + skipped, rest.first(size));
+    rest = rest.subspan(size);
+    y += size / row_size;
+  }
+  const int bits = field<uint16_t>(TIFFTAG_BITSPERSAMPLE).value_or(1);
+  if (bits == 64 || (bits <= 32 && bits % 8 == 0)) {
+    convert_order(std::as_writable_bytes(out), bits / 8,
+                  TIFFIsBigEndian(tiff) != 0 ? std::endian::big : std::endian::little);
+  }
 }
 
 tmsize_t TiffFile::on_read(thandle_t self, void* out, tmsize_t count) {

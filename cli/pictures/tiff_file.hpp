@@ -42,12 +42,17 @@ class TiffFile {
 
   /// Fills `out` from the strip or tile that starts at `x`, `y` in `plane`, or throws.
   void read_block(uint32_t x, uint32_t y, uint16_t plane, std::span<uint8_t> out) const;
+  /// Whether parts of strips can be read, from top to bottom.
+  bool can_read_rows() const;
+  /// Then fills `out` with the rows from `y` on, of `row_size` bytes each.
+  void read_rows(uint32_t y, uint16_t plane, size_t row_size, std::span<uint8_t> out) const;
   /// All pixels as libtiff converts them, in the order that they are stored. Red is the low byte.
   std::vector<uint32_t> read_rgba(uint32_t width, uint32_t height) const;
 
  private:
   static tmsize_t on_read(thandle_t self, void* out, tmsize_t count);
   static toff_t on_seek(thandle_t self, toff_t offset, int origin);
+  bool lies_plain() const;
   [[noreturn]] void fail_to_read() const;
 
   const Source& source_;

@@ -1,9 +1,8 @@
-// Reads TIFF: strips or tiles, interleaved or planar, with integer samples of any width.
+// Reads what the tags of a TIFF file say of its samples, and of the picture.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "pictures/byte_stream.hpp"
 #include "pictures/channels.hpp"
@@ -11,17 +10,10 @@
 #include "pictures/georeference.hpp"
 #include "pictures/rows.hpp"
 #include "pictures/text.hpp"
-#include "pictures/tiff_file.hpp"
+#include "pictures/tiff_rows.hpp"
 
 namespace wavelane::pictures {
 namespace {
-
-/// How the file stores its samples.
-struct Stored {
-  Channel channel;
-  uint16_t count = 1;  ///< Samples in a pixel.
-  uint16_t photometric = PHOTOMETRIC_MINISBLACK;
-};
 
 /// Has libjpeg give RGB where it can.
 uint16_t settle_ycc(const TiffFile& file) {
@@ -174,99 +166,40 @@ Shape shape_of(const TiffFile& file, const Stored& stored, bool trust_depths) {
   return shape;
 }
 
-/// Sample `index` of a row. libtiff puts samples of 16, 24, 32 and 64 bits in the machine's byte
-/// order, and leaves the other widths packed from the top bit.
-uint64_t sample_at(const uint8_t* row, size_t index, int bits) {
-  uint64_t value = 0;
-  if (std::endian::native == std::endian::little && (bits == 64 || (bits <= 32 && bits % 8 == 0))) {
-    std::memcpy(&value, row + index * (bits / 8), bits / 8);
-    return value;
-  }
-  for (size_t bit = index * bits; bit < (index + 1) * bits; ++bit) {
-    value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
-  }
-  return value;
-}
+using ColorMap = std::array<const uint16_t*, 3>;
 
-/// The bits to flip so that white is high and CIELab's a* and b* are unsigned.
-uint64_t flip_mask(const Stored& stored, size_t channel) {
-  const uint64_t ones = all_ones(stored.channel.precision);
-  if (stored.photometric == PHOTOMETRIC_MINISWHITE && channel == 0) return ones;
-  if (stored.photometric == PHOTOMETRIC_CIELAB && (channel == 1 || channel == 2))
-    return ones / 2 + 1;
-  return 0;
-}
+class PaletteRows final : public PictureRows {
+ public:
+  /// `indices` keeps the file open that `map` is in.
+  PaletteRows(const Shape& colors, const Limits& limits, OpenPicture indices, const ColorMap& map,
+              int shift)
+      : PictureRows(colors, limits), indices_(std::move(indices)), map_(map), shift_(shift) {}
 
-/// Stores one channel of a block's rows, whose pixels have `step` samples, from sample `first`.
-void unpack(std::span<const uint8_t> block, size_t row_size, size_t first, size_t step,
-            const Channel& stored, uint64_t flip, const Plane& part) {
-  const int spare = 64 - stored.precision;
-  visit(part.type, [&]<class T>(T) {
-    for (uint32_t y = 0; y < part.height; ++y) {
-      for (uint32_t x = 0; x < part.width; ++x) {
-        uint64_t value = sample_at(&block[y * row_size], first + x * step, stored.precision) ^ flip;
-        if (stored.is_signed) value = int64_t(value << spare) >> spare;
-        *reinterpret_cast<T*>(part.at(x, y)) = T(value);
-      }
-    }
-  });
-}
-
-/// Whether libtiff gives samples just as a picture holds them.
-bool needs_no_unpacking(const Stored& stored, const Shape& shape) {
-  return stored.channel.precision == bits_in(shape.sample_type) && flip_mask(stored, 0) == 0 &&
-         flip_mask(stored, 1) == 0;
-}
-
-Picture read_samples(const TiffFile& file, const Stored& stored, const Shape& shape,
-                     const Limits& limits) {
-  const uint32_t width = stored.channel.width;
-  const uint32_t height = stored.channel.height;
-  const bool tiled = TIFFIsTiled(file.handle()) != 0;
-  const bool planar = file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  const uint64_t block_width = tiled ? file.field<uint32_t>(TIFFTAG_TILEWIDTH).value_or(0) : width;
-  const uint64_t block_height =
-      file.field<uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP).value_or(height);
-  if (block_width == 0 || block_height == 0) fail(ErrorKind::invalid, "the TIFF tiles are empty");
-  const size_t step = planar ? 1 : stored.count;
-  const uint64_t row_size = (block_width * step * stored.channel.precision + 7) / 8;
-  const uint64_t block_rows = std::min<uint64_t>(block_height, height);
-  const bool as_stored = needs_no_unpacking(stored, shape);
-
-  Picture picture = allocate(shape, limits, planar ? Layout::planar : Layout::interleaved);
-  require_memory(std::min(row_size, UINT64_MAX / block_rows) * block_rows, "a TIFF tile", limits);
-  std::vector<uint8_t> block;
-  for (size_t first = 0; first < stored.count; first += step) {
-    for (uint64_t y = 0; y < height; y += block_height) {
-      for (uint64_t x = 0; x < width; x += block_width) {
-        const auto part = [&](size_t channel) {
-          Plane plane = picture.view().planes[channel];
-          plane.data = plane.at(x, y);
-          plane.width = std::min(block_width, width - x);
-          plane.height = std::min(block_height, height - y);
-          return plane;
-        };
-        const Plane lead = part(first);
-        if (as_stored && block_width == width) {
-          file.read_block(x, y, first, {static_cast<uint8_t*>(lead.data), lead.height * row_size});
-          continue;
-        }
-        block.resize(lead.height * row_size);
-        file.read_block(x, y, first, block);
-        for (uint32_t row = 0; as_stored && row < lead.height; ++row) {
-          std::memcpy(lead.at(0, row), &block[row * row_size], lead.width * lead.sample_stride);
-        }
-        for (size_t c = first; !as_stored && c < first + step; ++c) {
-          unpack(block, row_size, c - first, step, stored.channel, flip_mask(stored, c), part(c));
+  void read(Rows rows, const ImageView& band) override {
+    const Picture indices(band_of(indices_->shape, rows), Layout::interleaved, limits_);
+    indices_->read(rows, indices.view());
+    std::vector<uint16_t> row;
+    visit(shape.sample_type, [&]<class T>(T) {
+      T* out = static_cast<T*>(band.planes[0].data);
+      for (uint32_t y = 0; y < rows.count(); ++y) {
+        load_row(indices.view().planes[0], y, row);
+        for (const uint16_t index : row) {
+          for (const uint16_t* colors : map_) *out++ = T(colors[index] >> shift_);
         }
       }
-    }
+    });
   }
-  return picture;
-}
 
-Picture read_palette_picture(const TiffFile& file, const Stored& stored, const Limits& limits) {
-  std::array<const uint16_t*, 3> map{};
+ private:
+  OpenPicture indices_;
+  ColorMap map_;
+  int shift_;
+};
+
+OpenPicture open_palette_picture(const std::shared_ptr<const TiffFile>& opened,
+                                 const Stored& stored, const Limits& limits) {
+  const TiffFile& file = *opened;
+  ColorMap map{};
   if (stored.count != 1 || stored.channel.is_signed || stored.channel.precision > 16 ||
       TIFFGetField(file.handle(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0) {
     fail(ErrorKind::unsupported, "a TIFF palette needs one unsigned channel and a colour map");
@@ -279,21 +212,26 @@ Picture read_palette_picture(const TiffFile& file, const Stored& stored, const L
   // The map has 16 bits, but nearly always holds 8-bit colours, times 256, 257 or, of old, 1.
   const bool scaled = all_colors([](int color) { return color % 256 == 0 || color % 257 == 0; });
   const bool narrow = scaled || all_colors([](int color) { return color < 256; });
-  const Picture indices = read_samples(file, stored, shape_of(file, stored, false), limits);
   Shape shape = uniform_shape({stored.channel.width, stored.channel.height, narrow ? 8 : 16},
                               map.size(), ColorSpace::rgb);
   read_metadata(file, shape);
-  Picture picture = allocate(shape, limits);
-  std::vector<uint16_t> row;
-  visit(shape.sample_type, [&]<class T>(T) {
-    T* out = reinterpret_cast<T*>(picture.bytes().data());
-    for (uint32_t y = 0; y < stored.channel.height; ++y) {
-      load_row(indices.view().planes[0], y, row);
-      for (const uint16_t index : row) {
-        for (const uint16_t* colors : map) *out++ = T(colors[index] >> (scaled ? 8 : 0));
-      }
-    }
-  });
+  return std::make_unique<PaletteRows>(
+      shape, limits, tiff_rows(opened, stored, shape_of(file, stored, false), limits), map,
+      scaled ? 8 : 0);
+}
+
+/// Null unless every sample lies within its channel's depth.
+OpenPicture if_samples_fit(OpenPicture picture) {
+  const Shape& shape = picture->shape;
+  if (picture->is_small()) {
+    Picture whole = picture->load();
+    return samples_fit(shape, whole.view()) ? hold(std::move(whole)) : nullptr;
+  }
+  const Picture row(band_of(shape, {0, 1}), Layout::interleaved);
+  for (uint32_t y = 0; y < row_count(shape); ++y) {
+    picture->read({y, y + 1}, row.view());
+    if (!samples_fit(shape, row.view())) return nullptr;
+  }
   return picture;
 }
 
@@ -315,9 +253,10 @@ Picture read_ycc_as_rgb(const TiffFile& file, const Stored& stored, const Limits
 
 }  // namespace
 
-Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extras) {
+OpenPicture read_tiff(const Source& source, const ReadOptions& options, Extras& extras) {
   const Limits& limits = options.limits;
-  const TiffFile file(source);
+  const auto opened = std::make_shared<const TiffFile>(source);
+  const TiffFile& file = *opened;
   if (options.page) {
     file.turn_to(*options.page);
   } else if (TIFFLastDirectory(file.handle()) == 0) {
@@ -327,17 +266,20 @@ Picture read_tiff(const Source& source, const ReadOptions& options, Extras& extr
   }
   read_annotations(file, source, limits, extras);
   const Stored stored = read_stored(file);
-  if (stored.photometric == PHOTOMETRIC_PALETTE) return read_palette_picture(file, stored, limits);
+  if (stored.photometric == PHOTOMETRIC_PALETTE)
+    return open_palette_picture(opened, stored, limits);
   if (stored.photometric == PHOTOMETRIC_YCBCR && !is_plain_sycc(file, stored.channel.precision)) {
     extras.notes.push_back("the YCbCr is subsampled or is not sYCC, and is converted to RGB");
-    return read_ycc_as_rgb(file, stored, limits);
+    return hold(read_ycc_as_rgb(file, stored, limits));
   }
   // The tags that record a depth are mere statistics to other writers, and are often stale.
-  if (Picture picture = read_samples(file, stored, shape_of(file, stored, true), limits);
-      samples_fit(picture)) {
-    return picture;
+  const Shape tagged = shape_of(file, stored, true);
+  if (std::ranges::min(tagged.channels, {}, &Channel::precision).precision <
+      stored.channel.precision) {
+    if (OpenPicture picture = if_samples_fit(tiff_rows(opened, stored, tagged, limits)))
+      return picture;
   }
-  return read_samples(file, stored, shape_of(file, stored, false), limits);
+  return tiff_rows(opened, stored, shape_of(file, stored, false), limits);
 }
 
 }  // namespace wavelane::pictures

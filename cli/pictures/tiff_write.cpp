@@ -125,26 +125,91 @@ TiffDirectory describe(const Shape& shape, const Annotations& annotations) {
   return directory;
 }
 
-/// All that comes before the rows.
+/// The strips or tiles, which lie end to end in the order of their numbers.
+struct Blocks {
+  bool tiled;
+  Size size;          ///< In pixels.
+  uint64_t row_size;  ///< Bytes in a row of one block.
+  uint64_t across;
+  uint64_t rows;  ///< Of the picture, with those that pad its last tiles.
+
+  Blocks(const Shape& shape, const Storage& storage, std::optional<Size> tile)
+      : tiled(tile.has_value()) {
+    constexpr uint64_t kStripSize = uint64_t{256} << 10;
+    const Channel& first = shape.channels[0];
+    size.width = tile ? tile->width : first.width;
+    row_size = storage.size(size.width, shape.channels.size());
+    size.height =
+        tile ? tile->height : std::clamp<uint64_t>(kStripSize / row_size, 1, first.height);
+    across = (first.width - 1) / size.width + 1;
+    rows = tile ? uint64_t{(first.height - 1) / size.height + 1} * size.height : first.height;
+  }
+};
+
+/// All that comes before the samples.
 template <class Offset>
-std::string preamble(const TiffDirectory& description, const RowPacker& rows) {
-  constexpr uint64_t kStripSize = uint64_t{256} << 10;
+std::string preamble(const TiffDirectory& description, const Blocks& blocks) {
   constexpr TIFFDataType kType = sizeof(Offset) == 8 ? TIFF_LONG8 : TIFF_LONG;
-  const uint64_t row_size = rows.row_size();
-  const uint64_t strip_rows = std::clamp<uint64_t>(kStripSize / row_size, 1, rows.height());
-  const auto with_rows_at = [&](uint64_t start) {
+  const auto with_samples_at = [&](uint64_t offset) {
     TiffDirectory directory = description;
-    directory.add_long(TIFFTAG_ROWSPERSTRIP, strip_rows);
-    for (uint64_t y = 0; y < rows.height(); y += strip_rows) {
-      directory.add(TIFFTAG_STRIPOFFSETS, kType, Offset(start + y * row_size));
-      directory.add(TIFFTAG_STRIPBYTECOUNTS, kType,
-                    Offset(std::min(strip_rows, rows.height() - y) * row_size));
+    if (blocks.tiled) directory.add_long(TIFFTAG_TILEWIDTH, blocks.size.width);
+    directory.add_long(blocks.tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+                       blocks.size.height);
+    for (uint64_t y = 0; y < blocks.rows; y += blocks.size.height) {
+      const uint64_t size =
+          std::min<uint64_t>(blocks.size.height, blocks.rows - y) * blocks.row_size;
+      for (uint64_t x = 0; x < blocks.across; ++x, offset += size) {
+        directory.add(blocks.tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, kType,
+                      Offset(offset));
+        directory.add(blocks.tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS, kType,
+                      Offset(size));
+      }
     }
     return directory.serialize<Offset>();
   };
   // The offsets depend on the preamble's size, but its size does not depend on them.
-  return with_rows_at(with_rows_at(0).size());
+  return with_samples_at(with_samples_at(0).size());
 }
+
+/// Gathers a row of tiles, with zeros beyond the picture.
+class TileWriter final : public BandWriter {
+ public:
+  TileWriter(const Shape& shape, const Storage& storage, const Blocks& blocks, OutputFile& file)
+      : shape_(shape),
+        storage_(storage),
+        blocks_(blocks),
+        file_(file),
+        tiles_(blocks.across * blocks.size.height * blocks.row_size) {}
+
+  void write(const ImageView& band) override {
+    RowPacker packer(shape_, band, storage_);
+    for (uint32_t y = 0; y < packer.height(); ++y) add_row(packer.row(y));
+  }
+
+  void finish() override {
+    const std::vector<std::byte> zeros(
+        storage_.size(shape_.channels[0].width, shape_.channels.size()));
+    while (filled_ != 0) add_row(zeros);
+  }
+
+ private:
+  void add_row(std::span<const std::byte> row) {
+    for (size_t x = 0; x < blocks_.across; ++x) {
+      const std::span<const std::byte> rest = row.subspan(x * blocks_.row_size);
+      std::copy_n(rest.data(), std::min<size_t>(rest.size(), blocks_.row_size),
+                  &tiles_[(x * blocks_.size.height + filled_) * blocks_.row_size]);
+    }
+    filled_ = (filled_ + 1) % blocks_.size.height;
+    if (filled_ == 0) file_.write(tiles_);
+  }
+
+  const Shape& shape_;
+  Storage storage_;
+  Blocks blocks_;
+  OutputFile& file_;
+  std::vector<std::byte> tiles_;
+  size_t filled_ = 0;  ///< Rows.
+};
 
 }  // namespace
 
@@ -159,16 +224,22 @@ void check_tiff(const Shape& shape, const Annotations& annotations, Notes& notes
   }
 }
 
-void write_tiff(const Picture& picture, const Annotations& annotations, OutputFile& file) {
-  const Shape& shape = picture.shape();
+StartedFile write_tiff(const Shape& shape, const Annotations& annotations,
+                       const WriteOptions& options, OutputFile& file) {
   const Storage storage{
       .bits = container_bits(shape), .order = std::endian::native, .opaque = opaque_value(shape)};
-  const RowPacker rows(picture, storage);
+  const Blocks blocks(shape, storage, options.tiff_tile);
+  const uint64_t row_size = blocks.across * blocks.row_size;
+  if (blocks.tiled) {
+    require_memory(std::min(row_size, UINT64_MAX / blocks.size.height) * blocks.size.height,
+                   "a row of TIFF tiles", options.limits);
+  }
   const TiffDirectory description = describe(shape, annotations);
-  const std::string classic = preamble<uint32_t>(description, rows);
-  const bool fits = classic.size() + uint64_t{rows.height()} * rows.row_size() <= UINT32_MAX;
-  file.write(fits ? classic : preamble<uint64_t>(description, rows));
-  write_rows(picture, storage, file);
+  const std::string classic = preamble<uint32_t>(description, blocks);
+  const bool fits = classic.size() + blocks.rows * row_size <= UINT32_MAX;
+  file.write(fits ? classic : preamble<uint64_t>(description, blocks));
+  if (blocks.tiled) return std::make_unique<TileWriter>(shape, storage, blocks, file);
+  return write_rows(shape, storage, file);
 }
 
 }  // namespace wavelane::pictures

@@ -1,7 +1,6 @@
 // Chooses the check and the writer of a format, and commits its files together.
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "pictures/channels.hpp"
 #include "pictures/formats.hpp"
@@ -91,29 +90,51 @@ std::vector<fs::path> output_files(const fs::path& path, FileFormat format, cons
   return files;
 }
 
-void write_picture(const Picture& picture, const Annotations& annotations, const fs::path& path,
-                   FileFormat format, int threads) {
-  if (picture.shape().sample_type == SampleType::f32) {
+PictureWriter::PictureWriter(const Shape& shape, const Annotations& annotations,
+                             const fs::path& path, const WriteOptions& options)
+    : shape_(shape),
+      annotations_(annotations),
+      options_(options),
+      paths_(output_files(path, options.format, shape)) {
+  if (shape.sample_type == SampleType::f32)
     fail(ErrorKind::unsupported, "floating-point samples cannot be written");
+  for (const fs::path& file : paths_) check_destination(file);
+}
+
+bool PictureWriter::takes_bands() const {
+  return options_.format == FileFormat::pgx ? paths_.size() <= kMostUnnamedFiles
+                                            : has_like_sizes(shape_);
+}
+
+// Files are opened for their first row and closed after their last.
+void PictureWriter::write(Rows rows, const ImageView& band) {
+  const bool last = rows.end == row_count(shape_);
+  for (size_t i = 0; i < paths_.size(); ++i) {
+    if (rows.first == 0) writers_.push_back(start(i, files_.emplace_back(paths_[i])));
+    writers_[i]->write(band);
+    if (!last) continue;
+    writers_[i]->finish();
+    files_[i].close();
+    if (i >= kMostUnnamedFiles) files_[i].release_descriptor();
   }
-  check_writable(picture.shape(), annotations, format);
-  std::deque<OutputFile> files;
-  for (const fs::path& file_path : output_files(path, format, picture.shape())) {
-    OutputFile& file = files.emplace_back(file_path);
-    switch (format) {
-      case FileFormat::png: write_png(picture, annotations, threads, file); break;
-      case FileFormat::tiff: write_tiff(picture, annotations, file); break;
-      case FileFormat::pgm:
-      case FileFormat::pnm: write_pnm(picture, file); break;
-      case FileFormat::pam: write_pam(picture, file); break;
-      case FileFormat::pgx: write_pgx(picture, files.size() - 1, file); break;
-      case FileFormat::npy: write_npy(picture, file); break;
-      case FileFormat::raw: write_raw(picture, file); break;
-    }
-    file.close();
-    if (files.size() > kMostUnnamedFiles) file.release_descriptor();
+}
+
+void PictureWriter::commit() {
+  for (OutputFile& file : files_) file.commit();
+}
+
+StartedFile PictureWriter::start(size_t index, OutputFile& file) const {
+  switch (options_.format) {
+    case FileFormat::png: return write_png(shape_, annotations_, options_.threads, file);
+    case FileFormat::tiff: return write_tiff(shape_, annotations_, options_, file);
+    case FileFormat::pgm:
+    case FileFormat::pnm: return write_pnm(shape_, file);
+    case FileFormat::pam: return write_pam(shape_, file);
+    case FileFormat::pgx: return write_pgx(shape_, index, file);
+    case FileFormat::npy: return write_npy(shape_, file);
+    case FileFormat::raw: break;
   }
-  for (OutputFile& file : files) file.commit();
+  return write_raw(shape_, file);
 }
 
 }  // namespace wavelane::pictures

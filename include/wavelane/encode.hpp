@@ -36,6 +36,7 @@ class WAVELANE_API Encoder {
   /// The same bytes, from rows of `shape.sample_type`. The CPU holds only a band of them, unless
   /// the options need several passes and `in` cannot restart.
   EncodeReport encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Sink& out);
+  Encoded encode(const Shape& shape, RowSource& in, const EncodeOptions& options = {});
 
   /// Rewrites `image` by the least change that `options` allow, and keeps every box.
   EncodeReport recode(const Image& image, const RecodeOptions& options, Sink& out);

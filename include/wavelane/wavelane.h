@@ -109,6 +109,10 @@ typedef struct wavelane_region {
   uint32_t x, y, width, height;
 } wavelane_region;
 
+/* Called often, on the caller's thread, with the name of a step and how much of it is done, from 0
+ * to 1. Returning false ends the call with WAVELANE_CANCELLED. */
+typedef bool (*wavelane_progress)(void* user, const char* step, double fraction);
+
 /* Start from wavelane_options_init, then change what you need. */
 typedef struct wavelane_options {
   size_t struct_size; /* Tells the library which fields the caller was compiled with. */
@@ -140,6 +144,9 @@ typedef struct wavelane_options {
   uint64_t max_samples;   /* Output samples, counting every channel; 2^37. */
 
   int32_t device_index; /* Which GPU, as its platform counts them. */
+
+  wavelane_progress progress; /* NULL for none. */
+  void* progress_user;
 } wavelane_options;
 
 /* Sets the defaults: wavelane_options_init(&options, sizeof options). */
@@ -485,6 +492,8 @@ typedef struct wavelane_encode_options {
   wavelane_device device;
   uint32_t max_box_depth;
   uint64_t max_box_size, max_memory, max_samples;
+  wavelane_progress progress;
+  void* progress_user;
 } wavelane_encode_options;
 
 WAVELANE_API wavelane_status wavelane_encode_options_init(wavelane_encode_options* options,
@@ -506,6 +515,8 @@ typedef struct wavelane_recode_options {
   wavelane_device device;
   uint32_t max_box_depth;
   uint64_t max_box_size, max_memory, max_samples;
+  wavelane_progress progress;
+  void* progress_user;
 } wavelane_recode_options;
 
 WAVELANE_API wavelane_status wavelane_recode_options_init(wavelane_recode_options* options,

@@ -67,6 +67,8 @@ class WAVELANE_API Decoder {
   /// undefined.
   Report decode(const Image& image, const DecodeOptions& options, const ImageView& out);
   Picture decode(const Image& image, const DecodeOptions& options = {});
+  /// The same samples, with only a band of them in memory. An error may follow some rows.
+  Report decode(const Image& image, const DecodeOptions& options, RowSink& out);
 
  private:
   struct State;

@@ -86,10 +86,12 @@ std::shared_ptr<uint8_t> OutputPool::take(uint64_t size, Backend* backend) {
 /// Some of the items, as a back end sees them.
 class BatchState::Jobs final : public DecodeBatch {
  public:
-  Jobs(BatchState& batch, std::vector<size_t> indices, BufferPool& pool, Profile& run_profile)
+  Jobs(BatchState& batch, std::vector<size_t> indices, bool streams, BufferPool& pool,
+       Profile& run_profile)
       : DecodeBatch(batch.budget_, run_profile),
         batch_(batch),
         indices_(std::move(indices)),
+        streams_(streams),
         pool_(pool) {
     threads = batch.threads_;
     on_device = batch.options.memory == Memory::device;
@@ -111,7 +113,8 @@ class BatchState::Jobs final : public DecodeBatch {
       item.decoding = std::make_unique<Decoding>(state_of(item.given.image), batch_.options.decode,
                                                  item.request, pool_, budget, profile);
     }
-    return item.decoding->start(batch_.results[indices_[index]].view, threads, pool_, profile);
+    return item.decoding->start(batch_.results[indices_[index]].view, streams_, threads, pool_,
+                                profile);
   }
 
   void close(size_t index, const std::exception_ptr& error) noexcept override {
@@ -121,7 +124,7 @@ class BatchState::Jobs final : public DecodeBatch {
     result.report = {};
     try {
       if (error) std::rethrow_exception(error);
-      result.report = decoding->finish(result.view, std::max(threads / int(size()), 1), profile);
+      result.report = decoding->finish(std::max(threads / int(size()), 1));
       if (!on_device && !scalings.empty())
         profile.time("scale", [&] { apply_scalings(scalings, result.view); });
     } catch (...) {
@@ -133,6 +136,7 @@ class BatchState::Jobs final : public DecodeBatch {
  private:
   BatchState& batch_;
   std::vector<size_t> indices_;
+  bool streams_;
   BufferPool& pool_;
 };
 
@@ -237,7 +241,7 @@ void BatchState::submit(Backend& backend, BufferPool& pool, OutputPool& outputs)
   if (!data_) allocate_output(backend, outputs);
   Profile& profile = profile_.emplace(options.decode.profile);
   const auto start = [&](std::vector<size_t> indices) {
-    jobs_ = std::make_unique<Jobs>(*this, std::move(indices), pool, profile);
+    jobs_ = std::make_unique<Jobs>(*this, std::move(indices), backend.streams(), pool, profile);
     backend.submit(*jobs_);
   };
 

@@ -79,7 +79,8 @@ DecodeOptions to_decode_options(const wavelane_options* given) {
                     .device = to_enum(in.device, Device::metal, "device"),
                     .device_index = in.device_index,
                     .profile = in.profile,
-                    .limits = to_limits(in)};
+                    .limits = to_limits(in),
+                    .progress = to_progress(in)};
   if (in.tile < -1 || in.tile > UINT32_MAX) fail(ErrorKind::invalid, "there is no tile ", in.tile);
   if (in.tile >= 0) out.tile = uint32_t(in.tile);
   if (in.sample_type != WAVELANE_SAMPLE_AUTO) {

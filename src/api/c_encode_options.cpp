@@ -154,7 +154,8 @@ EncodeOptions to_options(const wavelane_encode_options* given) {
       .threads = in.threads,
       .device = to_enum(in.device, Device::metal, "device"),
       .profile = in.profile,
-      .limits = to_limits(in)};
+      .limits = to_limits(in),
+      .progress = to_progress(in)};
 }
 
 RecodeOptions to_options(const wavelane_recode_options* given) {
@@ -168,7 +169,8 @@ RecodeOptions to_options(const wavelane_recode_options* given) {
           .threads = in.threads,
           .device = to_enum(in.device, Device::metal, "device"),
           .profile = in.profile,
-          .limits = to_limits(in)};
+          .limits = to_limits(in),
+          .progress = to_progress(in)};
 }
 
 Shape to_shape(const wavelane_picture* given) {

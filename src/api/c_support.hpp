@@ -107,6 +107,14 @@ Limits to_limits(const Options& in) {
   return {in.max_memory, in.max_samples, in.max_box_size, in.max_box_depth};
 }
 
+template <class Options>
+ProgressCallback to_progress(const Options& in) {
+  if (in.progress == nullptr) return {};
+  return [callback = in.progress, user = in.progress_user](const Progress& progress) {
+    return callback(user, std::string(progress.step).c_str(), progress.fraction);
+  };
+}
+
 DecodeOptions to_decode_options(const wavelane_options* given);
 
 inline std::optional<Region> to_region(const wavelane_region* in) {
@@ -136,6 +144,11 @@ inline ImageView to_view(const wavelane_plane* planes, size_t count) {
 inline ErrorKind callback_failure(wavelane_status status) {
   const bool known = status >= WAVELANE_INVALID && status <= WAVELANE_CANCELLED;
   return known ? ErrorKind(status - WAVELANE_INVALID) : ErrorKind::io;
+}
+
+inline void check_callback(wavelane_status status, const char* name) {
+  if (status != WAVELANE_OK)
+    fail(callback_failure(status), "the ", name, " callback returned status ", status);
 }
 
 }  // namespace wavelane

@@ -8,7 +8,7 @@ namespace wavelane {
 
 struct Decoder::State : Workspace {
   Report run(const ImageState& image, const DecodeOptions& options, const Request& request,
-             const ImageView& out, uint64_t held) {
+             const Outlet& out, uint64_t held) {
     Report report = run_decode(image, options, request, out,
                                backend(options.device, options.device_index), pool, held);
     note_device(options.device, report);
@@ -24,6 +24,13 @@ Decoder::~Decoder() = default;
 Report Decoder::decode(const Image& image, const DecodeOptions& options, const ImageView& out) {
   return guard([&] {
     return state_->run(state_of(image), options, make_request(state_of(image), options), out, 0);
+  });
+}
+
+Report Decoder::decode(const Image& image, const DecodeOptions& options, RowSink& out) {
+  return guard([&] {
+    return state_->run(state_of(image), options, make_request(state_of(image), options),
+                       {out, options.layout}, 0);
   });
 }
 

@@ -9,8 +9,8 @@ namespace wavelane {
 
 struct Encoder::State : Workspace {
   template <class Input>
-  EncodeReport encode(const Shape& shape, Input& in, const EncodeOptions& options,
-                      Budget& budget, Sink& out) {
+  EncodeReport encode(const Shape& shape, Input& in, const EncodeOptions& options, Budget& budget,
+                      Sink& out) {
     EncodeReport report =
         run_encode(shape, in, options, backend(options.device), pool, budget, out);
     note_device(options.device, report);
@@ -45,6 +45,13 @@ EncodeReport Encoder::encode(const Shape& shape, RowSource& in, const EncodeOpti
 }
 
 Encoded Encoder::encode(const Shape& shape, const ImageView& in, const EncodeOptions& options) {
+  Budget budget(options.limits.max_memory);
+  VectorSink sink(budget);
+  EncodeReport report = guard([&] { return state_->encode(shape, in, options, budget, sink); });
+  return {std::move(sink.bytes), std::move(report)};
+}
+
+Encoded Encoder::encode(const Shape& shape, RowSource& in, const EncodeOptions& options) {
   Budget budget(options.limits.max_memory);
   VectorSink sink(budget);
   EncodeReport report = guard([&] { return state_->encode(shape, in, options, budget, sink); });

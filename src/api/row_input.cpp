@@ -24,9 +24,9 @@ bool stream_or_keep(RowInput& in, const Shape& shape, const EncodeOptions& optio
                     const Backend& backend, Budget& budget, Profile& profile) {
   const std::vector<LayerTarget> layers = make_encode_request(shape, options).plan.layers;
   const auto has_psnr = [](const LayerTarget& layer) { return layer.psnr.has_value(); };
-  const bool compares = options.verify || std::ranges::any_of(layers, has_psnr);
-  const bool reads_again = compares || layers.back().bytes;
-  if (backend.streams() && !compares && (!reads_again || in.source.can_restart())) return true;
+  const bool reads_again =
+      options.verify || layers.back().bytes || std::ranges::any_of(layers, has_psnr);
+  if (backend.streams() && (!reads_again || in.source.can_restart())) return true;
 
   const uint64_t size = packed_size(shape);
   if (size <= budget.remaining()) {

@@ -1,9 +1,8 @@
 // Sets a job up, runs it, and reports.
 #include "api/run_decode.hpp"
 
-#include "api/srgb.hpp"
 #include "base/thread_pool.hpp"
-#include "wavelane/wavelane.hpp"
+#include "plan/row_map.hpp"
 
 namespace wavelane {
 namespace {
@@ -13,6 +12,42 @@ Warnings warnings_before_tiles(const ImageState& image, bool strict, Profile& pr
   warnings.add(image.info.warnings);
   profile.time("index", [&] { warnings.add(image.codestream->tiles().warnings()); });
   return warnings;
+}
+
+Request band_of(const Request& request, const RowMap& map, Rows rows) {
+  Request band = request;
+  band.plan = map.band(rows);
+  band.shape = band_of(request.shape, rows);
+  if (band.srgb) band.srgb->source = band_of(request.srgb->source, rows);
+  return band;
+}
+
+// For a back end that does not stream, each band is a region of its own.
+template <class Decode>
+Report decode_in_bands(const Request& request, const Outlet& out, BufferPool& pool, Budget& budget,
+                       Profile& profile, Decode&& decode) {
+  constexpr uint64_t kMostBandBytes = 256 << 20;
+  // A device holds the band again, and its coefficients in up to eight bytes each.
+  constexpr uint64_t kShareOfMemory = 16;
+  RowRing ring(request.shape, out.layout, pool, budget);
+  ring.reserve(ring.rows_in(std::min(kMostBandBytes, budget.remaining() / kShareOfMemory)));
+  const RowMap map(request.plan, ring.total());
+  Report report;
+  Warnings warnings;
+  std::set<uint32_t> incomplete;
+  for (Rows rows; rows.end < ring.total();) {
+    rows = ring.unbroken({rows.end, rows.end + std::min(ring.capacity(), ring.total() - rows.end)});
+    const Request band = band_of(request, map, rows);
+    const ImageView view = ring.band(rows);
+    const Report part = decode(band, view);
+    warnings.add(part.warnings);
+    incomplete.insert(part.incomplete_tiles.begin(), part.incomplete_tiles.end());
+    profile.time("write rows", [&] { out.sink->write(rows, view); });
+    profile.progress.advance(band.plan.sample_count());
+  }
+  report.warnings = warnings.list();
+  report.incomplete_tiles.assign(incomplete.begin(), incomplete.end());
+  return report;
 }
 
 }  // namespace
@@ -25,36 +60,47 @@ Decoding::Decoding(const ImageState& image, const DecodeOptions& options, const 
       warnings_(warnings_before_tiles(image, options.strict, profile)),
       tiles_(*image.codestream, request.plan, options.partial, pool, budget, warnings_) {}
 
-DecodeJob Decoding::start(const ImageView& out, int threads, BufferPool& pool, Profile& profile) {
-  if (request_.srgb) {
-    samples_ = pool.take(packed_size(request_.srgb->source), budget_);
-    picture_ = packed_view(request_.srgb->source, Layout::planar, samples_.data());
-  }
-  return {image_.size(), request_.plan, tiles_,  request_.srgb ? picture_ : out,
-          threads,       pool,          budget_, profile};
+DecodeJob Decoding::start(const Outlet& out, bool streams, int threads, BufferPool& pool,
+                          Profile& profile) {
+  if (RowStages::are_needed(request_, out)) stages_.emplace(request_, out, pool, budget_, profile);
+  streamed_ = stages_ && streams;
+  if (stages_ && !streams) stages_->reserve(stages_->total());
+  return {image_.size(), request_.plan, tiles_,  stages_ ? stages_->view() : *out.planes, threads,
+          pool,          budget_,       profile, streamed_ ? &*stages_ : nullptr};
 }
 
-Report Decoding::finish(const ImageView& out, int threads, Profile& profile) {
-  if (const auto& step = request_.srgb) {
-    const Buffer samples = std::move(samples_);
-    profile.time("srgb",
-                 [&] { convert_to_srgb(step->source, picture_, step->selected, out, threads); });
+Report Decoding::finish(int threads) {
+  if (stages_ && !streamed_) {
+    constexpr uint32_t kPiece = 16;
+    const uint32_t total = stages_->total();
+    parallel_for(threads, ceil_div(total, kPiece), [&](size_t piece) {
+      const auto first = uint32_t(piece * kPiece);
+      stages_->convert({first, first + std::min(kPiece, total - first)});
+    });
   }
+  stages_.reset();
   return {.warnings = warnings_.list(), .incomplete_tiles = tiles_.incomplete_tiles()};
 }
 
 Report run_decode(const ImageState& image, const DecodeOptions& options, const Request& request,
-                  const ImageView& out, Backend& backend, BufferPool& pool, uint64_t held) {
+                  const Outlet& out, Backend& backend, BufferPool& pool, uint64_t held) {
   const Stopwatch watch;
-  check_view(request.shape, out);
+  if (out.planes != nullptr) check_view(request.shape, *out.planes);
   Budget budget(options.limits.max_memory);
   const Charge output_charge(budget, held);
-  Profile profile(options.profile);
+  Profile profile(options.profile, options.progress);
   const int threads = resolve_threads(options.threads);
 
-  Decoding decoding(image, options, request, pool, budget, profile);
-  backend.decode(decoding.start(out, threads, pool, profile));
-  Report report = decoding.finish(out, threads, profile);
+  const auto decode = [&](const Request& part, const Outlet& to) {
+    Decoding decoding(image, options, part, pool, budget, profile);
+    backend.decode(decoding.start(to, backend.streams(), threads, pool, profile));
+    return decoding.finish(threads);
+  };
+  profile.progress.begin("decode", request.plan.sample_count());
+  Report report = out.sink == nullptr || backend.streams()
+                      ? decode(request, out)
+                      : decode_in_bands(request, out, pool, budget, profile, decode);
+  profile.progress.end();
 
   profile.add("decode", "cpu", watch.seconds(), true);
   report.device_note = backend.describe();

@@ -1,7 +1,7 @@
 // One decode on a given back end, from options to report.
 #pragma once
 
-#include "api/request.hpp"
+#include "api/row_stages.hpp"
 #include "plan/backend.hpp"
 
 namespace wavelane {
@@ -15,11 +15,12 @@ class Decoding {
 
   TileLoader& tiles() { return tiles_; }
 
-  DecodeJob start(const ImageView& out, int threads, BufferPool& pool, Profile& profile);
+  /// A sink needs a back end that `streams`.
+  DecodeJob start(const Outlet& out, bool streams, int threads, BufferPool& pool, Profile& profile);
   /// After the job has succeeded: completes the output, and reports on the data.
-  Report finish(const ImageView& out, int threads, Profile& profile);
+  Report finish(int threads);
   /// After it has failed.
-  void abandon() { samples_ = {}; }
+  void abandon() { stages_.reset(); }
 
  private:
   const ImageState& image_;
@@ -27,12 +28,12 @@ class Decoding {
   Budget& budget_;
   Warnings warnings_;
   TileLoader tiles_;
-  Buffer samples_;  ///< The picture before its conversion to sRGB.
-  ImageView picture_;
+  std::optional<RowStages> stages_;
+  bool streamed_ = false;
 };
 
 /// `held` is the memory that the call has already taken, for its output.
 Report run_decode(const ImageState& image, const DecodeOptions& options, const Request& request,
-                  const ImageView& out, Backend& backend, BufferPool& pool, uint64_t held = 0);
+                  const Outlet& out, Backend& backend, BufferPool& pool, uint64_t held = 0);
 
 }  // namespace wavelane

@@ -82,7 +82,8 @@ Encoding::Encoding(const Shape& shape, const ImageView& in, const EncodeOptions&
   const EncodePlan& plan = request_.plan;
   if (rows == nullptr) check_input(shape, in);
   while (image_.tiles.size() < plan.spec.size.tile_count()) image_.add_tile();
-  control_.emplace(plan, EncodeJob{image_, in, {}, plan.roi, false, threads, pool, budget, profile, rows},
+  control_.emplace(plan,
+                   EncodeJob{image_, in, {}, plan.roi, false, threads, pool, budget, profile, rows},
                    [this](int layers) {
                      return measure(prepare_stream(image_, job().threads, job().budget), layers);
                    });
@@ -96,8 +97,7 @@ bool Encoding::compares() const {
 double Encoding::measure(const PreparedStream& stream, int layers) const {
   double psnr = 0;
   job().profile.time("decode and compare", [&] {
-    psnr = measure_psnr(stream, layers, host_pixels_ ? *host_pixels_ : job().in, job().threads,
-                        job().budget);
+    psnr = measure_psnr(stream, layers, job(), host_pixels_ ? *host_pixels_ : job().in);
   });
   return psnr;
 }
@@ -141,13 +141,15 @@ EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOpt
   return finish(encoding, backend, watch, out);
 }
 
-EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
+EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options,
+                        Backend& backend, BufferPool& pool, Budget& budget, Sink& out) {
   const Stopwatch watch;
   Profile profile(options.profile, options.progress);
   check_type(shape.sample_type);
   RowInput rows{in, RowRing(shape, Layout::interleaved, pool, budget)};
   const bool streamed = stream_or_keep(rows, shape, options, backend, budget, profile);
-  Encoding encoding(shape, rows.ring.view(), options, resolve_threads(options.threads), pool, budget, profile, streamed ? &rows : nullptr);
+  Encoding encoding(shape, rows.ring.view(), options, resolve_threads(options.threads), pool,
+                    budget, profile, streamed ? &rows : nullptr);
   return finish(encoding, backend, watch, out);
 }
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <memory>
 
-#include "base/thread_pool.hpp"
+#include "base/fail.hpp"
 #include "container/channels.hpp"
 #include "plan/plan.hpp"
 
@@ -61,13 +61,14 @@ void read_run(const Plane& plane, size_t x0, size_t y, size_t count, Visit&& tak
   });
 }
 
-class Converter {
+}  // namespace
+
+class SrgbConverter::Runs {
  public:
   static constexpr size_t kRun = 1024;
 
-  Converter(const Shape& shape, const ImageView& picture)
+  explicit Runs(const Shape& shape)
       : shape_(shape),
-        picture_(picture),
         in_colors_(color_count(shape.color_space)),
         out_colors_(srgb_color_count(shape.color_space)) {
     const bool lab = shape.color_space == ColorSpace::lab;
@@ -83,10 +84,10 @@ class Converter {
     if (managed) open_transform(lab);
   }
 
-  void convert_run(size_t x0, size_t y, size_t count, std::span<const uint32_t> selected,
-                   const ImageView& out) const {
+  void convert_run(const ImageView& picture, size_t x0, size_t y, size_t count,
+                   std::span<const uint32_t> selected, const ImageView& out) const {
     uint8_t colors[3 * kRun];
-    convert_colors(x0, y, count, colors);
+    convert_colors(picture, x0, y, count, colors);
     for (size_t i = 0; i < selected.size(); ++i) {
       const Plane& plane = out.planes[i];
       uint8_t other[kRun];
@@ -94,7 +95,7 @@ class Converter {
       if (!is_color) {
         const size_t channel = selected[i] - out_colors_ + in_colors_;
         const Scale scale = full_scale(shape_.channels[channel], 255);
-        read_run(picture_.planes[channel], x0, y, count,
+        read_run(picture.planes[channel], x0, y, count,
                  [&](size_t x, auto sample) { other[x] = to_byte(scale(double(sample))); });
       }
       visit(plane.type, [&]<class T>(T) {
@@ -124,11 +125,12 @@ class Converter {
     if (!transform_) fail(ErrorKind::invalid, "the file's ICC profile cannot be applied");
   }
 
-  void convert_colors(size_t x0, size_t y, size_t count, uint8_t* colors) const {
+  void convert_colors(const ImageView& picture, size_t x0, size_t y, size_t count,
+                      uint8_t* colors) const {
     float values[4 * kRun];
     uint8_t bytes[4 * kRun];
     for (size_t c = 0; c < in_colors_; ++c) {
-      read_run(picture_.planes[c], x0, y, count, [&](size_t x, auto sample) {
+      read_run(picture.planes[c], x0, y, count, [&](size_t x, auto sample) {
         bytes[x * in_colors_ + c] = uint8_t(int64_t(sample));
         values[x * in_colors_ + c] = scales_[c](double(sample));
       });
@@ -148,7 +150,6 @@ class Converter {
   }
 
   const Shape& shape_;
-  const ImageView& picture_;
   size_t in_colors_;
   size_t out_colors_;
   bool in_bytes_ = false;
@@ -156,8 +157,6 @@ class Converter {
   Context context_;
   Transform transform_;
 };
-
-}  // namespace
 
 bool needs_srgb_step(const Shape& picture, const Info& info) {
   const ColorSpace space = picture.color_space;
@@ -187,15 +186,16 @@ Shape srgb_shape(const Shape& picture) {
   return shape;
 }
 
-void convert_to_srgb(const Shape& shape, const ImageView& picture,
-                     std::span<const uint32_t> selected, const ImageView& out, int threads) {
-  const Converter converter(shape, picture);
-  const size_t width = shape.channels[0].width;
-  parallel_for(threads, shape.channels[0].height, [&](size_t y) {
-    for (size_t x = 0; x < width; x += Converter::kRun) {
-      converter.convert_run(x, y, std::min(Converter::kRun, width - x), selected, out);
-    }
-  });
+SrgbConverter::SrgbConverter(const Shape& shape, std::span<const uint32_t> selected)
+    : runs_(std::make_unique<Runs>(shape)), selected_(selected) {}
+SrgbConverter::~SrgbConverter() = default;
+
+void SrgbConverter::convert(const ImageView& rows, const ImageView& out) const {
+  const size_t width = rows.planes[0].width;
+  for (size_t y = 0; y < rows.planes[0].height; ++y) {
+    for (size_t x = 0; x < width; x += Runs::kRun)
+      runs_->convert_run(rows, x, y, std::min(Runs::kRun, width - x), selected_, out);
+  }
 }
 
 }  // namespace wavelane

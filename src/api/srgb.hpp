@@ -1,6 +1,7 @@
 // Converts a decoded picture to 8-bit sRGB or grey, for display.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "wavelane/options.hpp"
@@ -13,8 +14,20 @@ bool needs_srgb_step(const Shape& picture, const Info& info);
 /// The channels after conversion: one or three colours, and then the picture's other channels.
 Shape srgb_shape(const Shape& picture);
 
-/// Stores the converted channel `selected[i]` of `picture` in plane i of `out`.
-void convert_to_srgb(const Shape& shape, const ImageView& picture,
-                     std::span<const uint32_t> selected, const ImageView& out, int threads);
+/// It borrows its arguments. Any threads may convert at once.
+class SrgbConverter {
+ public:
+  SrgbConverter(const Shape& shape, std::span<const uint32_t> selected);
+  ~SrgbConverter();
+
+  /// Stores the converted channel `selected[i]` of some rows in plane i of `out`.
+  void convert(const ImageView& rows, const ImageView& out) const;
+
+ private:
+  class Runs;
+
+  std::unique_ptr<const Runs> runs_;
+  std::span<const uint32_t> selected_;
+};
 
 }  // namespace wavelane

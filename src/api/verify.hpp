@@ -2,12 +2,13 @@
 #pragma once
 
 #include "packets/assembler.hpp"
-#include "wavelane/view.hpp"
+#include "plan/encode_job.hpp"
 
 namespace wavelane {
 
 /// The PSNR of the first `layers` of `stream` (0 for all): infinite only if no sample differs.
-double measure_psnr(const PreparedStream& stream, int layers, const ImageView& original,
-                    int threads, Budget& budget);
+/// `original` is the job's picture on the host, and is not used if that comes in rows.
+double measure_psnr(const PreparedStream& stream, int layers, const EncodeJob& job,
+                    const ImageView& original);
 
 }  // namespace wavelane

@@ -22,7 +22,7 @@ void ProgressMeter::end() {
 }
 
 ProgressCallback ProgressMeter::nested(std::string_view step) const {
-  if (!callback_) return {};
+  if (!callback_ || std::this_thread::get_id() != caller_) return {};
   return [this, step](const Progress& inner) { return callback_({step, inner.fraction}); };
 }
 

@@ -30,15 +30,18 @@ class ThreadPool {
     return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
   }
 
-  void run(int helpers, const std::function<void()>& work) {
+  void run(int helpers, const std::function<void()>& work, Stay stay) {
     Job job{work, helpers};
     std::unique_lock lock(mutex_);
-    grow(helpers);
+    grow(std::min(lent_ + helpers, kMostThreads));
+    const int loan = stay == Stay::indefinite ? helpers : 0;
     open_.push_back(&job);
+    lent_ += loan;
     for (int i = 0; i < helpers; ++i) wanted_.notify_one();
     take_part(job, lock);
     std::erase(open_, &job);
     finished_.wait(lock, [&] { return job.running == 0; });
+    lent_ -= loan;
     if (job.error) std::rethrow_exception(job.error);
   }
 
@@ -92,6 +95,7 @@ class ThreadPool {
   std::condition_variable finished_;
   std::vector<Job*> open_;
   int threads_ = 0;
+  int lent_ = 0;  ///< To jobs that may keep them idle, so other jobs cannot count on them.
 };
 
 }  // namespace
@@ -104,9 +108,9 @@ int resolve_threads(int threads) {
   return std::max(1, int(std::thread::hardware_concurrency()));
 }
 
-void run_on_threads(int threads, const std::function<void()>& work) {
+void run_on_threads(int threads, const std::function<void()>& work, Stay stay) {
   if (threads <= 1) return work();
-  ThreadPool::instance().run(threads - 1, work);
+  ThreadPool::instance().run(threads - 1, work, stay);
 }
 
 void parallel_for(int threads, size_t count, const std::function<void(size_t)>& task) {

@@ -159,7 +159,8 @@ void analyse(const EncodeJob& job, Isa isa, int threads, BlockUse use,
              const std::function<std::unique_ptr<BlockEncoder>()>& make_encoder) {
   job.profile.progress.begin(use == BlockUse::coding ? "encode" : "survey", job.sample_count());
   Scheduler scheduler(job, isa, threads, use, make_encoder);
-  run_on_threads(threads, [&] { scheduler.work(); });
+  run_on_threads(
+      threads, [&] { scheduler.work(); }, job.rows == nullptr ? Stay::brief : Stay::indefinite);
   scheduler.check_range();
   job.profile.progress.end();
 }

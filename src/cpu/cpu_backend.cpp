@@ -1,7 +1,6 @@
-// Decodes components straight into the output where it can, and otherwise renders from planes.
+// Gives each kind of job its kernels, and as many threads as it can use.
 #include "cpu/cpu_backend.hpp"
 
-#include "base/thread_pool.hpp"
 #include "cpu/analysis.hpp"
 #include "cpu/channel_groups.hpp"
 #include "cpu/kernels.hpp"
@@ -14,7 +13,6 @@ namespace {
 
 // Waking a thread takes about as long as the fastest coder takes for this many samples.
 constexpr uint64_t kSamplesPerThread = 1 << 15;
-constexpr Partition kRenderParts{11, 5};
 
 int useful_threads(uint64_t samples, int threads) {
   return int(std::clamp<uint64_t>(samples / kSamplesPerThread, 1, threads));
@@ -28,29 +26,7 @@ class CpuBackend final : public Backend {
   bool streams() const override { return true; }
 
   void decode(const DecodeJob& job) override {
-    const Plan& plan = job.plan;
-    const int threads = useful_threads(plan.sample_count(), job.threads);
-    if (plan.is_direct())
-      return decode_components(job, plan.component_planes(job.out), isa_, threads);
-
-    const Shape shape = plan.component_shape(job.size);
-    const Buffer samples = job.pool.take(packed_size(shape), job.budget);
-    std::vector<Plane> planes = packed_view(shape, Layout::planar, samples.data()).planes;
-    for (Plane& plane : planes) {
-      if (plane.width == 0) plane.data = nullptr;
-    }
-    decode_components(job, planes, isa_, threads);
-
-    const Rect parts = kRenderParts.cells(plan.picture);
-    parallel_for(threads, parts.area(), [&](size_t index) {
-      const auto across = size_t(parts.width());
-      const Rect part =
-          kRenderParts.cell(parts.x0 + int64_t(index % across), parts.y0 + int64_t(index / across));
-      Scratch scratch(job.pool, job.budget);
-      job.profile.time("render", [&] {
-        kRenderKernels[size_t(isa_)](plan, planes, part & plan.picture, job.out, scratch);
-      });
-    });
+    run_windows(job, isa_, useful_threads(job.plan.sample_count(), job.threads));
   }
 
   void encode(const EncodeJob& job) override {

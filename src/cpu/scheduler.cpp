@@ -1,5 +1,6 @@
 // There are no barriers. Each thread takes what is ready: a strip whose blocks are all decoded,
 // else a batch of blocks; and one plans the next window whenever the ready work runs short.
+// Where only a band is held, rows on their way out come first, since they make room for strips.
 #include "cpu/scheduler.hpp"
 
 #include <condition_variable>
@@ -7,6 +8,7 @@
 #include <mutex>
 
 #include "base/thread_pool.hpp"
+#include "cpu/row_flow.hpp"
 #include "cpu/window.hpp"
 
 namespace wavelane {
@@ -14,18 +16,21 @@ namespace {
 
 class Scheduler {
  public:
-  Scheduler(const DecodeJob& job, std::span<const Plane> planes, Isa isa, int threads)
+  /// `flow` may be null.
+  Scheduler(const DecodeJob& job, RowFlow* flow, Isa isa, int threads)
       : job_(job),
-        planes_(planes),
+        flow_(flow),
+        planes_(flow != nullptr ? flow->planes() : job.plan.component_planes(job.out)),
         isa_(isa),
         threads_(size_t(threads)),
-        planner_(job, isa, threads) {}
+        planner_(job, flow != nullptr ? &flow->map() : nullptr, isa, threads) {}
 
   void work() {
     Scratch scratch(job_.pool, job_.budget);
     std::unique_lock lock(mutex_);
     try {
-      while (!failed_ && !(planned_all_ && windows_.empty())) {
+      while (!failed_ &&
+             !(planned_all_ && windows_.empty() && (flow_ == nullptr || flow_->done()))) {
         if (!step(lock, scratch)) changed_.wait(lock);
       }
     } catch (...) {
@@ -50,10 +55,15 @@ class Scheduler {
     std::unique_ptr<Window> window;
     Progress batches;
     Progress strips;
+
+    const StripTask& next_strip() const { return window->strips[strips.taken]; }
   };
 
   // Does one task, if one is ready.
   bool step(std::unique_lock<std::mutex>& lock, Scratch& scratch) {
+    scratch.reset();
+    if (flow_ != nullptr && move_rows(lock, scratch)) return true;
+
     Entry* with_strip = nullptr;
     Entry* with_batch = nullptr;
     size_t ready = 0;
@@ -66,12 +76,10 @@ class Scheduler {
       ready += strips + entry.batches.open();
     }
 
-    scratch.reset();
     if (ready < threads_ && may_plan()) {
       plan(lock);
-    } else if (with_strip != nullptr) {
-      run(lock, with_strip->strips, "wavelet and colour",
-          [&](size_t index) { run_strip(with_strip->window->strips[index], scratch); });
+    } else if (with_strip != nullptr && has_room(with_strip->next_strip())) {
+      take_strip(lock, *with_strip, scratch);
     } else if (with_batch != nullptr) {
       run(lock, with_batch->batches, "blocks",
           [&](size_t index) { run_batch(with_batch->window->batches[index], scratch); });
@@ -79,6 +87,47 @@ class Scheduler {
       return false;
     }
     return true;
+  }
+
+  bool move_rows(std::unique_lock<std::mutex>& lock, Scratch& scratch) {
+    if (flow_->set_decoded(first_undecoded_row())) changed_.notify_all();
+    if (const Rows rows = flow_->deliverable();
+        rows.count() > 0 && std::this_thread::get_id() == caller_) {
+      lock.unlock();
+      flow_->deliver(rows);
+      lock.lock();
+      flow_->set_delivered(rows);
+    } else if (const std::optional<Rows> piece = flow_->take_piece()) {
+      lock.unlock();
+      flow_->finish(*piece, scratch);
+      lock.lock();
+      flow_->set_finished(*piece);
+    } else {
+      return false;
+    }
+    changed_.notify_all();
+    return true;
+  }
+
+  // Strips are taken in order. Of those not yet planned, nothing is known.
+  uint32_t first_undecoded_row() const {
+    if (!storing_.empty()) return *storing_.begin();
+    for (const Entry& entry : windows_) {
+      if (entry.strips.open() > 0) return entry.next_strip().rows.first;
+    }
+    return planned_all_ ? flow_->map().total() : 0;
+  }
+
+  bool has_room(const StripTask& strip) const {
+    return flow_ == nullptr || flow_->has_room_for(strip.rows);
+  }
+
+  void take_strip(std::unique_lock<std::mutex>& lock, Entry& entry, Scratch& scratch) {
+    const StripTask& strip = entry.next_strip();
+    const auto stored = flow_ == nullptr ? storing_.end() : storing_.insert(strip.rows.first);
+    run(lock, entry.strips, "wavelet and colour",
+        [&](size_t /*index*/) { run_strip(strip, scratch); });
+    if (flow_ != nullptr) storing_.erase(stored);
   }
 
   // Working ahead is only for speed, so it stops well short of the memory limit.
@@ -128,17 +177,21 @@ class Scheduler {
     kStripKernels[size_t(isa_)](
         {*task.tile->plan, *task.group, task.rect, task.tile->blocks, planes_, job_.plan.windows},
         scratch);
+    job_.profile.progress.advance(task.rect.area() * task.group->count);
   }
 
   const DecodeJob& job_;
-  std::span<const Plane> planes_;
+  RowFlow* flow_;
+  std::vector<Plane> planes_;
   Isa isa_;
   size_t threads_;
   WindowPlanner planner_;
+  std::thread::id caller_ = std::this_thread::get_id();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Entry> windows_;
+  std::multiset<uint32_t> storing_;  ///< The first output row of each strip that is running.
   bool planning_ = false;
   bool planned_all_ = false;
   bool failed_ = false;
@@ -146,9 +199,13 @@ class Scheduler {
 
 }  // namespace
 
-void decode_components(const DecodeJob& job, std::span<const Plane> planes, Isa isa, int threads) {
-  Scheduler scheduler(job, planes, isa, threads);
-  run_on_threads(threads, [&] { scheduler.work(); });
+void run_windows(const DecodeJob& job, Isa isa, int threads) {
+  std::optional<RowFlow> flow;
+  if (RowFlow::is_needed(job)) flow.emplace(job, isa, threads);
+  Scheduler scheduler(job, flow ? &*flow : nullptr, isa, threads);
+  run_on_threads(
+      threads, [&] { scheduler.work(); },
+      flow && flow->delivers() ? Stay::indefinite : Stay::brief);
 }
 
 }  // namespace wavelane

@@ -13,70 +13,79 @@ constexpr uint64_t kHtWeight = 4;
 constexpr uint64_t kSamplesPerLoad = 16;
 constexpr uint64_t kTileLoad = kWindowLoad / 256;
 
-constexpr int64_t kStripHeight = 128;
-constexpr int64_t kStripWidth = 2048;
-
 }  // namespace
 
 std::unique_ptr<Window> WindowPlanner::next() {
   filling_ = std::make_unique<Window>(job_.pool, job_.budget);
   Window& window = *filling_;
-  if (tile_) window.tiles.push_back(tile_);
   load_ = 0;
-  bool more = find_work(window);
+  bool more = find_work();
   if (!more) return nullptr;
-  while (more && load_ < kWindowLoad) {
-    add_strips(window);
-    more = load_ >= kWindowLoad || find_work(window);
-  }
+  do {
+    add_strips(window, fronts_.begin()->second);
+    auto done = fronts_.extract(fronts_.begin());
+    if (const Front& front = done.mapped(); !front.rest.empty()) {
+      done.key().first = rows_of(front, front.rest).first;
+      fronts_.insert(std::move(done));
+    }
+    more = load_ >= kWindowLoad || find_work();
+  } while (more && load_ < kWindowLoad);
   // Threads share a small picture only if its blocks are split among them.
   const bool alone = std::exchange(first_, false) && !more;
   window.batches = form_batches(window.jobs, isa_, alone ? threads_ : 1);
   return std::move(filling_);
 }
 
-bool WindowPlanner::find_work(Window& window) {
-  if (!rest_.empty()) return true;
-  if (!tile_ || next_group_ == tile_->plan->groups.size()) {
-    tile_.reset();
-    std::shared_ptr<TilePlan> plan = job_.tiles.next();
-    if (!plan) return false;
-    tile_ = std::make_shared<TileWork>();
-    plan->charge.grow(tile_->blocks, plan->table.blocks.size());
-    bands_.assign(plan->layout.bands.size(), {});
-    load_ += kTileLoad;
-    tile_->plan = std::move(plan);
-    window.tiles.push_back(tile_);
-    next_group_ = 0;
+bool WindowPlanner::find_work() {
+  while (!loaded_all_ && (fronts_.empty() || fronts_.begin()->first.first > next_tile_row_)) {
+    if (next_tile_) {
+      open_tile();
+      continue;
+    }
+    next_tile_ = job_.tiles.next();
+    loaded_all_ = !next_tile_;
+    if (next_tile_ && map_ != nullptr) next_tile_row_ = map_->first_row(*next_tile_);
   }
-  group_ = &tile_->plan->groups[next_group_++];
-  rest_ = group_->window;
-  return true;
+  return !fronts_.empty();
 }
 
-void WindowPlanner::add_strips(Window& window) {
-  // Strips end just short of where the filters would reach into the next row of blocks.
-  const int64_t reach = 2 * lifting_delay(group_->reversible);
-  Rect rows = rest_;
-  rows.y1 = round_up(rows.y0 + reach + 1, kStripHeight) - reach;
-  if (rows.y1 + reach >= rest_.y1) rows.y1 = rest_.y1;
-  rest_.y0 = rows.y1;
+void WindowPlanner::open_tile() {
+  const auto tile = std::make_shared<TileWork>(TileWork{std::move(next_tile_)});
+  TilePlan& plan = *tile->plan;
+  plan.charge.grow(tile->blocks, plan.table.blocks.size());
+  plan.charge.grow(tile->bands, plan.layout.bands.size());
+  load_ += kTileLoad;
+  for (const ComponentGroup& group : plan.groups) {
+    Front front{tile, &group, group.window};
+    const uint32_t first = rows_of(front, front.rest).first;
+    fronts_.emplace(std::pair(first, opened_++), std::move(front));
+  }
+}
 
-  const TilePlan& plan = *tile_->plan;
-  for (const uint32_t component : group_->components()) {
-    plan.for_each_band(component, rest_,
+void WindowPlanner::add_strips(Window& window, Front& front) {
+  if (window.tiles.empty() || window.tiles.back() != front.tile) window.tiles.push_back(front.tile);
+  // Strips end just short of where the filters would reach into the next row of blocks.
+  const int64_t reach = 2 * lifting_delay(front.group->reversible);
+  Rect rows = front.rest;
+  rows.y1 = round_up(rows.y0 + reach + 1, kStripHeight) - reach;
+  if (rows.y1 + reach >= front.rest.y1) rows.y1 = front.rest.y1;
+  front.rest.y0 = rows.y1;
+
+  const TilePlan& plan = *front.tile->plan;
+  for (const uint32_t component : front.group->components()) {
+    plan.for_each_band(component, front.rest,
                        [&](const Resolution& resolution, uint32_t band, const Rect& needed) {
-                         bands_[band].first_wanted =
+                         front.tile->bands[band].first_wanted =
                              needed.empty() ? INT64_MAX : resolution.blocks.cells(needed).y0;
                        });
-    plan.for_each_band(component, rows,
-                       [&](const Resolution& resolution, uint32_t band, const Rect& needed) {
-                         if (!needed.empty())
-                           add_blocks(window, resolution, band, resolution.blocks.cells(needed).y1);
-                       });
+    plan.for_each_band(
+        component, rows, [&](const Resolution& resolution, uint32_t band, const Rect& needed) {
+          if (!needed.empty())
+            add_blocks(window, front, resolution, band, resolution.blocks.cells(needed).y1);
+        });
   }
-  std::erase_if(live_, [&](LiveRows& live) {
-    if (live.end_row > bands_[live.band].first_wanted) return false;
+  std::erase_if(front.live, [&](LiveRows& live) {
+    if (live.end_row > front.tile->bands[live.band].first_wanted) return false;
     window.retired.push_back(std::move(live.buffer));
     return true;
   });
@@ -85,17 +94,19 @@ void WindowPlanner::add_strips(Window& window) {
   const int64_t width = round_up(ceil_div(rows.width(), pieces), 64);
   window.charge.reserve_more(window.strips, pieces);
   for (int64_t x = rows.x0; x < rows.x1; x += width) {
-    window.strips.push_back(
-        {tile_.get(), group_, {x, rows.y0, std::min(x + width, rows.x1), rows.y1}});
+    window.strips.push_back({front.tile.get(),
+                             front.group,
+                             {x, rows.y0, std::min(x + width, rows.x1), rows.y1},
+                             rows_of(front, rows)});
   }
-  load_ += rows.area() * group_->count / kSamplesPerLoad;
+  load_ += rows.area() * front.group->count / kSamplesPerLoad;
 }
 
-void WindowPlanner::add_blocks(Window& window, const Resolution& resolution, uint32_t band,
-                               int64_t end_row) {
-  const TilePlan& plan = *tile_->plan;
+void WindowPlanner::add_blocks(Window& window, Front& front, const Resolution& resolution,
+                               uint32_t band, int64_t end_row) {
+  const TilePlan& plan = *front.tile->plan;
   const BandBlocks& blocks = plan.table.bands[band];
-  BandProgress& progress = bands_[band];
+  BandProgress& progress = front.tile->bands[band];
   const size_t first_job = window.jobs.size();
   uint64_t bytes = 0;
   for (int64_t row = std::max(progress.next_row, blocks.cells.y0); row < end_row; ++row) {
@@ -104,7 +115,7 @@ void WindowPlanner::add_blocks(Window& window, const Resolution& resolution, uin
       const Block& block = plan.table.blocks[index];
       if (block.passes == 0) continue;
       const BlockCode code = plan.code_of(resolution, band, block, column, row);
-      BlockSamples& samples = tile_->blocks[index] = BlockSamples(code);
+      BlockSamples& samples = front.tile->blocks[index] = BlockSamples(code);
       window.charge.reserve_more(window.jobs, 1);
       window.jobs.push_back({code, &plan.table, &block, &samples, &plan});
       bytes += samples.bytes(code);
@@ -118,8 +129,8 @@ void WindowPlanner::add_blocks(Window& window, const Resolution& resolution, uin
   if (end_row <= progress.first_wanted) {
     next = window.short_lived.take<uint8_t>(bytes);
   } else {
-    live_.push_back({band, end_row, job_.pool.take(bytes, job_.budget)});
-    next = live_.back().buffer.data();
+    front.live.push_back({band, end_row, job_.pool.take(bytes, job_.budget)});
+    next = front.live.back().buffer.data();
   }
   for (const BlockJob& job : std::span(window.jobs).subspan(first_job)) {
     job.out->data = std::exchange(next, next + job.out->bytes(job.code));

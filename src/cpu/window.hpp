@@ -4,25 +4,42 @@
 // read. It is large enough to fill the lanes with like blocks, across bands, components, levels and
 // tiles, and small enough to stay in cache. Coefficients are freed after the last strip to read
 // them.
+//
+// A whole picture is taken tile by tile. Where only a band of rows is held, strips go from top to
+// bottom across all tiles and components, however tall those are.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "cpu/batches.hpp"
 #include "plan/backend.hpp"
+#include "plan/row_map.hpp"
 
 namespace wavelane {
+
+constexpr int64_t kStripHeight = 128;
+constexpr int64_t kStripWidth = 2048;
+/// With the rows that a last strip takes in, and a margin for components that differ in step.
+constexpr int64_t kTallestStrip = kStripHeight + 16;
+
+struct BandProgress {
+  int64_t next_row = 0;      ///< The first row of blocks that no window has.
+  int64_t first_wanted = 0;  ///< The first row that strips to come need.
+};
 
 struct TileWork {
   std::shared_ptr<TilePlan> plan;
   std::vector<BlockSamples> blocks;  ///< In step with its block table.
+  std::vector<BandProgress> bands;   ///< For the planner alone.
 };
 
 struct StripTask {
   const TileWork* tile;
   const ComponentGroup* group;
   Rect rect;
+  Rows rows;  ///< Of the output. From one strip to the next, the first never falls.
 };
 
 /// Its strips may read the blocks of any earlier window, so windows must be destroyed in order.
@@ -40,8 +57,9 @@ struct Window {
 
 class WindowPlanner {
  public:
-  WindowPlanner(const DecodeJob& job, Isa isa, int threads)
-      : job_(job), isa_(isa), threads_(threads) {}
+  /// Without `map`, the rows of all strips are 0.
+  WindowPlanner(const DecodeJob& job, const RowMap* map, Isa isa, int threads)
+      : job_(job), map_(map), isa_(isa), threads_(threads) {}
 
   /// Null after the last.
   std::unique_ptr<Window> next();
@@ -54,16 +72,26 @@ class WindowPlanner {
     Buffer buffer;
   };
 
-  struct BandProgress {
-    int64_t next_row = 0;      ///< The first row of blocks that no window has.
-    int64_t first_wanted = 0;  ///< The first row that strips to come need.
+  /// What is left of a group.
+  struct Front {
+    std::shared_ptr<TileWork> tile;
+    const ComponentGroup* group;
+    Rect rest;
+    std::vector<LiveRows> live{};
   };
 
-  bool find_work(Window& window);
-  void add_strips(Window& window);
-  void add_blocks(Window& window, const Resolution& resolution, uint32_t band, int64_t end_row);
+  Rows rows_of(const Front& front, const Rect& rect) const {
+    return map_ == nullptr ? Rows{} : map_->rows_of(*front.group, rect);
+  }
+
+  bool find_work();
+  void open_tile();
+  void add_strips(Window& window, Front& front);
+  void add_blocks(Window& window, Front& front, const Resolution& resolution, uint32_t band,
+                  int64_t end_row);
 
   const DecodeJob& job_;
+  const RowMap* map_;
   Isa isa_;
   int threads_;
   bool first_ = true;
@@ -72,12 +100,12 @@ class WindowPlanner {
   std::unique_ptr<Window> filling_;
   uint64_t load_ = 0;  ///< Of the window being filled; see `kWindowLoad`.
 
-  std::shared_ptr<TileWork> tile_;
-  size_t next_group_ = 0;
-  const ComponentGroup* group_ = nullptr;
-  Rect rest_;  ///< Of the group's window.
-  std::vector<BandProgress> bands_;
-  std::vector<LiveRows> live_;
+  std::shared_ptr<TilePlan> next_tile_;
+  uint32_t next_tile_row_ = 0;
+  bool loaded_all_ = false;
+  uint64_t opened_ = 0;
+  /// By the first output row of what is left, and then in the order of opening.
+  std::map<std::pair<uint32_t, uint64_t>, Front> fronts_;
 };
 
 }  // namespace wavelane

@@ -156,9 +156,9 @@ def test_profile_as_json(rgb, words):
     printed = run("decode", *words.split()).stdout
     profile = json.loads(printed or next(Path().glob("times*")).read_bytes())
     stages = {stage["name"]: stage for stage in profile["stages"]}
-    assert set(stages) > {"open", "write", "total"}
-    assert (stages["total"]["inclusive"], stages["write"]["inclusive"]) == (True, False)
-    assert stages["total"]["seconds"] > stages["write"]["seconds"] > 0
+    assert set(stages) > {"open", "write rows", "total"}
+    assert (stages["total"]["inclusive"], stages["write rows"]["inclusive"]) == (True, False)
+    assert stages["total"]["seconds"] > stages["write rows"]["seconds"] > 0
     assert profile["device_note"]
     assert profile["peak_memory"] > 0
     spans = {event["name"]: event for event in profile["traceEvents"] if event["ph"] == "X"}

@@ -54,6 +54,13 @@ Report Target::decode(const Image& image, DecodeOptions options, const ImageView
   return run_decode(state, options, make_request(state, options), out, *backend_, *pool_);
 }
 
+Report Target::decode(const Image& image, DecodeOptions options, RowSink& out) const {
+  if (options.threads == 0) options.threads = threads_;
+  const ImageState& state = state_of(image);
+  return run_decode(state, options, make_request(state, options), {out, options.layout}, *backend_,
+                    *pool_);
+}
+
 Picture Target::decode(const Image& image, const DecodeOptions& options) const {
   Picture picture(image.shape(options), options.layout, options.limits);
   picture.report = decode(image, options, picture.view());

@@ -23,6 +23,7 @@ class Target {
 
   Report decode(const Image& image, DecodeOptions options, const ImageView& out) const;
   Picture decode(const Image& image, const DecodeOptions& options) const;
+  Report decode(const Image& image, DecodeOptions options, RowSink& out) const;
   std::vector<uint8_t> recode(const Image& image, RecodeOptions options) const;
 
  private:

@@ -29,7 +29,8 @@ class ChannelRows {
 
   T* row(int64_t y) {
     const int64_t source_row = std::max(y / channel_->repeat_y, window_.y0);
-    const std::byte* from = plane_->at(samples_.x0 - window_.x0, source_row - window_.y0);
+    const std::byte* from =
+        plane_->at(samples_.x0 - window_.x0, (source_row - window_.y0) % plane_->height);
     visit(plane_->type,
           [&]<class Sample>(Sample) HWY_ATTR { look_up(reinterpret_cast<const Sample*>(from)); });
     if (channel_->repeat_x > 1) repeat();
@@ -91,9 +92,8 @@ void render_group(const Plan& plan, const RenderGroup& group, std::span<const Pl
     sources[i] = {channel, components[channel.component], plan.windows[channel.component], part,
                   scratch};
     if (!channel.output) continue;
-    Plane plane = out.planes[*channel.output];
-    plane.data = plane.at(part.x0 - plan.picture.x0, part.y0 - plan.picture.y0);
-    destinations[i] = {plane, channel.precision, group.output_is_signed(i)};
+    destinations[i] = {out.planes[*channel.output], part.x0 - plan.picture.x0,
+                       part.y0 - plan.picture.y0, channel.precision, group.output_is_signed(i)};
   }
   RowStore<T> store({destinations.data(), channels.size()}, group.ycc_to_rgb, part.width(),
                     scratch);

@@ -108,7 +108,18 @@ void interleave(const std::array<const void*, kMostInGroup>& lines, size_t count
 
 /// Where the rows of one channel go. It has no data if the channel only feeds the colour transform.
 struct Destination {
-  Plane plane;  ///< `data` is the first sample to be written.
+  Destination() = default;
+  /// The rows start at (`x`, `y`) of the channel. `whole` may be a ring.
+  Destination(const Plane& whole, int64_t x, int64_t y, int bits, bool with_sign)
+      : plane(whole), precision(bits), is_signed(with_sign) {
+    if (plane.data == nullptr) return;
+    y %= plane.height;
+    plane.data = plane.at(x, y);
+    wrap = plane.height - y;
+  }
+
+  Plane plane;         ///< `data` is the first sample to be written.
+  ptrdiff_t wrap = 0;  ///< How many rows are written before the plane's first one is next.
   int precision = 1;
   bool is_signed = false;
 };
@@ -126,7 +137,10 @@ class RowStore {
       size_t at = count_++;
       for (; at > 0 && outputs_[at - 1].plane.data > channel.plane.data; --at)
         outputs_[at] = outputs_[at - 1];
-      outputs_[at] = {i, channel.plane, SampleRange(channel.precision, channel.is_signed),
+      outputs_[at] = {i,
+                      channel.plane,
+                      channel.wrap,
+                      SampleRange(channel.precision, channel.is_signed),
                       pick_finish(channel.plane.type, channel.precision),
                       scratch.take<uint8_t>((width + kLanes<uint8_t>)*size_of(channel.plane.type))};
     }
@@ -143,7 +157,7 @@ class RowStore {
       finished[i] = output.finished;
       if (interleave_ == nullptr) scatter(output, y);
     }
-    if (interleave_ != nullptr) interleave_(finished, width_, outputs_[0].plane.at(0, y));
+    if (interleave_ != nullptr) interleave_(finished, width_, outputs_[0].row(y));
   }
 
  private:
@@ -153,9 +167,12 @@ class RowStore {
   struct Output {
     size_t line = 0;
     Plane plane;
+    ptrdiff_t wrap = 0;
     SampleRange range{1, false};
     Finish* finish = nullptr;
     uint8_t* finished = nullptr;
+
+    std::byte* row(ptrdiff_t y) const { return plane.at(0, y < wrap ? y : y - plane.height); }
   };
 
   template <class Out>
@@ -205,7 +222,7 @@ class RowStore {
     const Plane plane = output.plane;
     const size_t width = width_;
     const uint8_t* from = output.finished;
-    std::byte* to = plane.at(0, y);
+    std::byte* to = output.row(y);
     if (plane.sample_stride == ptrdiff_t(size_of(plane.type))) {
       std::memcpy(to, from, width * size_of(plane.type));
       return;

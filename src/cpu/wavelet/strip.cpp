@@ -38,11 +38,8 @@ void run(const Strip& strip, Scratch& scratch) {
     const uint32_t c = components[i];
     sources[i].emplace(strip, c, scratch);
     const Component& format = strip.tile.layout.components[c].format;
-    destinations[i] = {strip.planes[c], format.precision, format.is_signed};
-    if (Plane& plane = destinations[i].plane; plane.data != nullptr) {
-      plane.data =
-          plane.at(strip.rect.x0 - strip.windows[c].x0, strip.rect.y0 - strip.windows[c].y0);
-    }
+    destinations[i] = {strip.planes[c], strip.rect.x0 - strip.windows[c].x0,
+                       strip.rect.y0 - strip.windows[c].y0, format.precision, format.is_signed};
   }
   RowStore<T> store({destinations.data(), components.size()}, strip.group.color_transform,
                     strip.rect.width(), scratch);

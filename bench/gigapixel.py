@@ -1,0 +1,145 @@
+"""Times the command from file to file on a huge picture, beside the photo that it is made of."""
+
+import argparse
+import filecmp
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHIFT = 397  # Keeps any two copies of the photo from falling alike on the grid of blocks.
+TILES_ACROSS = 32
+PHOTO_RUNS = 7
+MEGA = 1e6
+
+
+@dataclass
+class Cost:
+    seconds: float
+    memory: int  # The process's peak, in bytes.
+
+
+def run(command: Path, *words: object) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen([command, *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{command.name} {words[0]} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit)
+
+
+def size_of(picture: Path) -> tuple[int, int]:
+    with picture.open("rb") as file:
+        _, width, height = file.read(32).split()[:3]
+    return int(width), int(height)
+
+
+def write_mosaic(photo: Path, out: Path, width: int, height: int) -> None:
+    """Lays copies of `photo`, a PPM file, like bricks."""
+    across, down = size_of(photo)
+    stride = 3 * across
+    samples = memoryview(photo.read_bytes())[-stride * down :]
+    with out.open("wb") as file:
+        file.write(f"P6\n{width} {height}\n255\n".encode())
+        for y in range(height):
+            skipped = 3 * (y // down * SHIFT % across)
+            starts = [(y + copy * SHIFT) % down * stride for copy in range(width // across + 2)]
+            row = b"".join(samples[start : start + stride] for start in starts)
+            file.write(row[skipped : skipped + 3 * width])
+
+
+class Table:
+    def __init__(self, settings: argparse.Namespace, folder: Path) -> None:
+        self.settings = settings
+        self.coded = folder / "coded.j2c"
+        self.decoded = folder / "decoded.ppm"
+        self.photo_rates: dict[str, list[float]] = {}
+        each = "| {} s | MS/s | Of the photo's | Peak MB | Beyond the file "
+        print("| Picture | Tiles | Blocks | File MB ", end="")
+        print(each.format("Encode") + each.format("Decode") + "|")
+        print("| --- | --: | --- " + "| --: " * 11 + "|", flush=True)
+
+    def convert(self, picture: Path, options: list[str]) -> list[Cost]:
+        command = self.settings.command
+        common = ["--threads", self.settings.threads, "--max-memory", "1T"]
+        costs = [
+            run(command, "encode", picture, self.coded, *options, *common),
+            run(command, "decode", self.coded, self.decoded, *common),
+        ]
+        if not self.settings.ratio and not filecmp.cmp(picture, self.decoded, shallow=False):
+            sys.exit("the decoded picture differs from the original")
+        return costs
+
+    def add(self, picture: Path, blocks: str, tile: int | None = None, runs: int = 1) -> None:
+        """The first line for each kind of blocks is the photo's."""
+        width, height = size_of(picture)
+        options = [f"--{blocks.lower()}"]
+        options += ["--tile", str(tile)] if tile else []
+        options += ["--ratio", self.settings.ratio] if self.settings.ratio else []
+        trials = []
+        for _ in range(runs):
+            trials.append(self.convert(picture, options))
+            size = self.coded.stat().st_size
+            self.coded.unlink()
+            self.decoded.unlink()
+        costs = [min(each, key=lambda cost: cost.seconds) for each in zip(*trials, strict=True)]
+        rates = [3 * width * height / cost.seconds / MEGA for cost in costs]
+        photo_rates = self.photo_rates.setdefault(blocks, rates)
+
+        tiles = -(-width // tile) * -(-height // tile) if tile else 1
+        cells = [f"{width}x{height}", str(tiles), blocks, f"{size / MEGA:.0f}"]
+        for cost, rate, photo_rate in zip(costs, rates, photo_rates, strict=True):
+            cells += [f"{cost.seconds:.3f}", f"{rate:.0f}", f"{rate / photo_rate:.0%}"]
+            cells += [f"{cost.memory / MEGA:.0f}", f"{(cost.memory - size) / MEGA:.0f}"]
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def parse_settings() -> argparse.Namespace:
+    corpus = Path(os.environ.get("WAVELANE_CORPUS", ROOT.parent / "shared" / "corpus"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--side", type=int, default=40000, help="the picture's width")
+    parser.add_argument("--height", type=int, help="its height, if that is not its width")
+    parser.add_argument("--threads", type=int, default=0, help="0 for all cores")
+    parser.add_argument("--ratio", help="a target; lossless by default")
+    parser.add_argument("--photo", type=Path, default=corpus / "pictures" / "photo.jpg")
+    parser.add_argument("--command", type=Path, default=ROOT / "build" / "bin" / "wavelane")
+    parser.add_argument(
+        "--folder", type=Path, default=ROOT / "build", help="needs 8 bytes for each pixel"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    settings = parse_settings()
+    with tempfile.TemporaryDirectory(dir=settings.folder) as name:
+        folder = Path(name)
+        photo, mosaic = folder / "photo.ppm", folder / "mosaic.ppm"
+        run(settings.command, "encode", settings.photo, folder / "photo.jph")
+        run(settings.command, "decode", folder / "photo.jph", photo)
+        print("\n## Huge pictures, from file to file\n")
+        table = Table(settings, folder)
+        for blocks in ("Classic", "HT"):
+            table.add(photo, blocks, runs=PHOTO_RUNS)
+        full_height = settings.height or settings.side
+        for height in (full_height // 10, full_height):
+            # Apart, because a child's peak memory starts from that of its parent.
+            maker = multiprocessing.Process(
+                target=write_mosaic, args=(photo, mosaic, settings.side, height)
+            )
+            maker.start()
+            maker.join()
+            if maker.exitcode != 0:
+                sys.exit("cannot write the picture")
+            for blocks in ("Classic", "HT"):
+                for tile in (None, -(-settings.side // TILES_ACROSS)):
+                    table.add(mosaic, blocks, tile)
+
+
+if __name__ == "__main__":
+    main()
