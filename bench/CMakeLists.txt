@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_executable(wavelane_bench
   contenders.cpp isolate.cpp main.cpp measure.cpp measure_writing.cpp orders.cpp outputs.cpp
   quality.cpp race.cpp samples.cpp table.cpp workloads.cpp
+  mosaic.cpp sentinel_reads.cpp viewports.cpp
   codecs/wavelane_cpu.cpp ../cli/difference.cpp)
 target_include_directories(wavelane_bench PRIVATE .)
 target_link_libraries(wavelane_bench PRIVATE wavelane_pictures CLI11::CLI11 Threads::Threads)

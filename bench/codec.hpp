@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "viewer.hpp"
 #include "wavelane/wavelane.hpp"
 #include "writer.hpp"
 
@@ -47,6 +48,7 @@ struct Contender {
   bool timed = true;  ///< Otherwise it only vouches for the pixels.
   Encoding encoding;
   std::function<Recoder(const Job&)> recoder;
+  ViewerMaker viewer;
 };
 
 /// A configuration that constructs `Adapter` from the job and `settings`.

@@ -9,6 +9,7 @@
 #include "measure_writing.hpp"
 #include "quality.hpp"
 #include "table.hpp"
+#include "viewports.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -24,6 +25,7 @@ struct Settings {
   Selection selection;
   std::string task;
   std::vector<int> threads;
+  uint32_t side = 40000;
   bool field = false;
   bool gpu = false;
   bool quality = false;
@@ -42,7 +44,11 @@ void add_options(CLI::App& app, Settings& settings) {
       ->check(CLI::ExistingFile);
   app.add_flag("--field", settings.field, "Time the corpus's field files, worst ratio first");
   app.add_option("--task", settings.task, "Time only this")
-      ->check(CLI::IsMember({"decode", "encode", "recode"}));
+      ->check(CLI::IsMember({"decode", "encode", "recode", "viewport"}));
+  app.add_option("--side", settings.side,
+                 "Width and height of the picture that windows are cut from")
+      ->check(CLI::Range(2560, 100000))
+      ->capture_default_str();
   app.add_option("--filter", settings.selection.filter,
                  "Keep the workloads whose name contains this");
   app.add_flag("--variants", settings.selection.variants,
@@ -77,7 +83,7 @@ void keep_freed_memory() {
 
 std::vector<Workload> choose_workloads(const Settings& settings) {
   std::vector<Workload> workloads;
-  if (settings.task == "encode") return workloads;
+  if (settings.task == "encode" || settings.task == "viewport") return workloads;
   if (settings.field) {
     workloads = folder_workloads(settings.corpus / "field", settings.selection.filter);
   } else if (settings.files.empty()) {
@@ -128,6 +134,21 @@ std::vector<Workload> classic_only(std::vector<Workload> workloads) {
     return Reference(workload.bytes).info().coding.coder == BlockCoder::ht;
   });
   return workloads;
+}
+
+/// Whether Wavelane passed; nothing if there is nothing to time.
+std::optional<bool> time_windows(const Settings& settings) {
+  const ViewportSetup setup{settings.corpus / "pictures", settings.cache, settings.side,
+                            settings.selection.filter};
+  // A filter is most often meant for the standard workloads, and these files take long to make.
+  if (!settings.wants("viewport") || (settings.task.empty() && !setup.filter.empty())) return {};
+  if (!exists(setup.pictures)) {
+    std::cerr << "Skipping viewports: they need the corpus\n";
+    return {};
+  }
+  const bool passed = time_viewports(setup, choose_contenders(settings), settings.method);
+  count_sentinel_reads(setup);
+  return passed;
 }
 
 std::string count_threads(int count) {
@@ -239,12 +260,14 @@ int run(int argc, char** argv) {
 #endif
   }
   keep_freed_memory();
+  // First, while this process has no freed memory that would hide what a window takes.
+  const std::optional<bool> windows_passed = time_windows(settings);
   Benchmark benchmark(settings);
   benchmark.time_cpu();
-  if (benchmark.idle()) {
+  if (benchmark.idle() && !windows_passed.has_value()) {
     throw std::runtime_error("nothing to time: name some files, or see --corpus and --filter");
   }
-  if (benchmark.passed()) return 0;
+  if (benchmark.passed() && windows_passed.value_or(true)) return 0;
   throw std::runtime_error("Wavelane failed a workload or no peer agrees with it; try --verbose");
 }
 

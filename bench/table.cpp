@@ -72,7 +72,8 @@ bool suspect(const Row& row) {
 
 Table::Table(const std::string& title, const std::vector<Contender>& contenders, Unit unit,
              std::vector<Row> baseline)
-    : wide_cells_(unit == Unit::speed_and_output ? contenders.size() : 0),
+    : unit_(unit),
+      wide_cells_(unit == Unit::speed_and_output ? contenders.size() : 0),
       baseline_(std::move(baseline)) {
   std::vector<std::string> headings(contenders.size());
   std::ranges::transform(contenders, headings.begin(), &Contender::name);
@@ -82,7 +83,7 @@ Table::Table(const std::string& title, const std::vector<Contender>& contenders,
   }
   if (openjph_) headings.emplace_back("To OpenJPH");
   if (!baseline_.empty()) headings.emplace_back("To one thread");
-  print_heading(title + ", MS/s", headings, wide_cells_);
+  print_heading(title + (unit == Unit::milliseconds ? ", ms" : ", MS/s"), headings, wide_cells_);
 }
 
 void Table::print(const Row& row) const {
@@ -102,6 +103,7 @@ std::string Table::cell(const Score& score, uint64_t samples) const {
   if (score.verdict == Verdict::refused) return "-";
   if (score.verdict == Verdict::differs) return "differs";
   if (score.seconds == 0) return "agrees";
+  if (unit_ == Unit::milliseconds) return number(score.seconds * 1e3);
   return number(static_cast<double>(samples) / score.seconds / 1e6);
 }
 

@@ -25,6 +25,7 @@ bool suspect(const Row& row);
 
 enum class Unit {
   megasamples_per_second,
+  milliseconds,
   speed_and_output,  ///< MS/s, then the size and PSNR of what was written.
 };
 
@@ -41,6 +42,7 @@ class Table {
   std::string cell(const Score& score, uint64_t samples) const;
   std::optional<double> speed_up(const Row& row) const;
 
+  Unit unit_;
   size_t wide_cells_;
   std::optional<size_t> openjph_;  ///< Its place among the contenders.
   std::vector<Row> baseline_;

@@ -40,6 +40,16 @@ std::string list_tiles(const std::vector<uint32_t>& tiles) {
   return tiles.size() > kMostListed ? list + ", .." : list;
 }
 
+std::string describe_coverage(const std::vector<Coverage>& covered) {
+  if (covered.empty()) return "the data fully covers no resolution and layer";
+  std::string words = "the data fully covers";
+  for (const Coverage& coverage : covered) {
+    words += text(&coverage == covered.data() ? "" : ", or", " --reduce ", coverage.reduce,
+                  " --layers ", coverage.layers);
+  }
+  return words;
+}
+
 }  // namespace
 
 void print(std::string_view lines) {
@@ -67,6 +77,7 @@ std::vector<std::string> decode_warnings(const Shape& shape, const Report& repor
     messages.push_back(text("the picture is incomplete: data is missing or damaged in ",
                             pictures::counted(report.incomplete_tiles.size(), "tile"), " (",
                             list_tiles(report.incomplete_tiles), ")"));
+    messages.push_back(describe_coverage(report.covered));
   }
   return messages;
 }

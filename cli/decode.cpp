@@ -25,8 +25,7 @@ class Converter {
   }
 
   void convert(const fs::path& input, const fs::path& output) {
-    const Image image =
-        profile_.time("open", [&] { return pictures::open_image(input, options_.limits); });
+    const Image image = pictures::open_image(input, options_.limits);
     // Whatever rules out this output is found before the time goes into decoding.
     const Shape shape = image.shape(options_);
     pictures::Notes notes;

@@ -42,6 +42,7 @@ endforeach()
 
 add_subdirectory(packets)
 add_subdirectory(streams)
+add_subdirectory(viewports)
 add_subdirectory(encode)
 add_subdirectory(rows)
 add_subdirectory(c_api)

@@ -55,6 +55,39 @@ class Grok : public Codec {
   const grk_image* image_ = nullptr;  ///< Belongs to `codec_`.
 };
 
+class GrokViewer : public Viewer {
+ public:
+  GrokViewer(const std::filesystem::path& file, int reduce) {
+    [[maybe_unused]] static const bool kStarted = (start(1), true);
+    file.string().copy(stream_.file, sizeof stream_.file - 1);
+    parameters_.core.reduce = static_cast<uint8_t>(reduce);
+  }
+
+  ImageView view(const Region& region) override {
+    parameters_.dw_x0 = region.x;
+    parameters_.dw_y0 = region.y;
+    parameters_.dw_x1 = region.x + region.width;
+    parameters_.dw_y1 = region.y + region.height;
+    if (codec_) {
+      require(grk_decompress_update(&parameters_, codec_.get()), "grk_decompress_update");
+    } else {
+      codec_.reset(grk_decompress_init(&stream_, &parameters_));
+      require(codec_ != nullptr, "grk_decompress_init");
+      grk_header_info header{};
+      require(grk_decompress_read_header(codec_.get(), &header), "grk_decompress_read_header");
+    }
+    require(grk_decompress(codec_.get(), nullptr), "grk_decompress");
+    const grk_image* image = grk_decompress_get_image(codec_.get());
+    require(image != nullptr, "grk_decompress_get_image");
+    return view_of(*image);
+  }
+
+ private:
+  grk_stream_params stream_{};
+  grk_decompress_parameters parameters_{};
+  Owner codec_{nullptr, grk_object_unref};
+};
+
 /// A codec serves for one image, whose samples it may overwrite. If `hasty`, it stops coding passes
 /// that a byte target is likely to discard.
 class GrokWriter : public Writer {
@@ -134,10 +167,11 @@ class GrokWriter : public Writer {
 Contender grok() {
   return {.name = std::string("Grok ") + grk_version(),
           .configurations = {configuration<Grok>()},
-          .encoding = {
-              Control::bytes,
-              Control::step,
-              {writer<GrokWriter>(Diet::planar, false), writer<GrokWriter>(Diet::planar, true)}}};
+          .encoding = {Control::bytes,
+                       Control::step,
+                       {writer<GrokWriter>(Diet::planar, false),
+                        writer<GrokWriter>(Diet::planar, true)}},
+          .viewer = viewer<GrokViewer>()};
 }
 
 }  // namespace wavelane::bench

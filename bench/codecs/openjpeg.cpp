@@ -85,6 +85,38 @@ class OpenJpeg : public Codec {
   Owner<opj_image_t> image_{nullptr, opj_image_destroy};
 };
 
+/// A codec serves for several windows only if the image is one tile.
+class OpenJpegViewer : public Viewer {
+ public:
+  OpenJpegViewer(const std::filesystem::path& file, int reduce)
+      : stream_(opj_stream_create_file_stream(file.c_str(), 4096, OPJ_TRUE), opj_stream_destroy) {
+    require(stream_ != nullptr, "opj_stream_create_file_stream");
+    opj_dparameters_t parameters;
+    opj_set_default_decoder_parameters(&parameters);
+    parameters.cp_reduce = reduce;
+    require(opj_setup_decoder(codec_.get(), &parameters), "opj_setup_decoder");
+    opj_image_t* image = nullptr;
+    require(opj_read_header(stream_.get(), codec_.get(), &image), "opj_read_header");
+    image_.reset(image);
+  }
+
+  ImageView view(const Region& region) override {
+    const auto x = static_cast<OPJ_INT32>(region.x);
+    const auto y = static_cast<OPJ_INT32>(region.y);
+    require(opj_set_decode_area(codec_.get(), image_.get(), x, y,
+                                x + static_cast<OPJ_INT32>(region.width),
+                                y + static_cast<OPJ_INT32>(region.height)),
+            "opj_set_decode_area");
+    require(opj_decode(codec_.get(), stream_.get(), image_.get()), "opj_decode");
+    return view_of(*image_);
+  }
+
+ private:
+  Owner<opj_stream_t> stream_;
+  Owner<opj_codec_t> codec_{opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec};
+  Owner<opj_image_t> image_{nullptr, opj_image_destroy};
+};
+
 Owner<opj_image_t> blank_image(const Shape& shape) {
   std::vector<opj_image_cmptparm_t> components;
   for (const Channel& channel : shape.channels) {
@@ -155,7 +187,8 @@ Contender openjpeg() {
   return {.name = std::string("OpenJPEG ") + opj_version(),
           .configurations = {configuration<OpenJpeg>()},
           .encoding = {.classic = Control::bytes,
-                       .configurations = {writer<OpenJpegWriter>(Diet::planar)}}};
+                       .configurations = {writer<OpenJpegWriter>(Diet::planar)}},
+          .viewer = viewer<OpenJpegViewer>()};
 }
 
 }  // namespace wavelane::bench

@@ -75,6 +75,25 @@ class WavelaneWriter : public Writer {
   Buffer buffer_;
 };
 
+class WavelaneViewer : public Viewer {
+ public:
+  WavelaneViewer(const std::filesystem::path& file, int reduce)
+      : image_(Image::open(file)),
+        options_{.reduce = reduce, .threads = 1, .device = Device::cpu} {}
+
+  ImageView view(const Region& region) override {
+    options_.region = region;
+    picture_.reset();
+    return picture_.emplace(decoder_.decode(image_, options_)).view();
+  }
+
+ private:
+  Image image_;
+  DecodeOptions options_;
+  Decoder decoder_;
+  std::optional<Picture> picture_;
+};
+
 Recoder recoder(const Job& job) {
   const RecodeOptions options{.ht = true, .threads = job.threads, .device = Device::cpu};
   return [bytes = job.bytes, options, encoder = std::make_shared<Encoder>(),
@@ -90,7 +109,8 @@ Contender wavelane_cpu() {
   return {.name = "Wavelane",
           .configurations = {configuration<WavelaneCodec>()},
           .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}},
-          .recoder = recoder};
+          .recoder = recoder,
+          .viewer = viewer<WavelaneViewer>()};
 }
 
 }  // namespace wavelane::bench

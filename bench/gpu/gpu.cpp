@@ -197,7 +197,9 @@ class GpuBenchmark {
     double wavelet_bytes = 0;
     for (const Stage& stage : profile(count).stages) {
       const bool of_blocks = stage.name.starts_with("ht ") || stage.name.ends_with(" blocks");
-      seconds[of_blocks ? "blocks" : stage.name] += stage.seconds;
+      const bool of_packets = stage.name == "plan" || stage.name == "crop" || stage.name == "prepare" ||
+                              (stage.name == "upload" && stage.where == "cpu");
+      seconds[of_blocks ? "blocks" : of_packets ? "packets" : stage.name] += stage.seconds;
       if (stage.name == "wavelet") wavelet_bytes = double(stage.work.bytes_moved);
     }
     std::vector<std::string> cells{fixed(double(count * samples) / 1e6, 0)};

@@ -50,6 +50,9 @@ struct Limits {
   uint64_t max_samples = uint64_t{1} << 37;    ///< Output samples, counting every channel.
   uint64_t max_box_size = uint64_t{64} << 20;  ///< Bytes in one metadata box.
   uint32_t max_box_depth = 32;                 ///< Boxes nested in boxes.
+  /// For `Image::open`: bytes that the image keeps of where its packets and blocks are. Past this
+  /// it forgets what it used longest ago, and nothing fails.
+  uint64_t max_index = uint64_t{256} << 20;
 };
 
 }  // namespace wavelane

@@ -124,6 +124,14 @@ struct Stage {
   std::vector<Span> spans{};  ///< The first 16,384.
 };
 
+/// Options with which the same area decodes with nothing missing.
+struct Coverage {
+  int reduce = 0;
+  int layers = 0;  ///< At least 1.
+
+  bool operator==(const Coverage&) const = default;
+};
+
 struct Report {
   std::vector<Warning> warnings;
   /// With `partial`: the tiles whose data was missing or damaged, in rising order.
@@ -132,6 +140,9 @@ struct Report {
   std::string device_note;  ///< What ran the job, and why.
   std::vector<Stage> stages;
   uint64_t peak_memory = 0;  ///< The most bytes that counted against `Limits::max_memory`.
+  /// With `partial`: what the data fully covers, within the request. The first has the finest
+  /// resolution, and each later one is smaller but has more layers. Empty if nothing is whole.
+  std::vector<Coverage> covered;
 
   bool complete() const { return incomplete_tiles.empty(); }
 };

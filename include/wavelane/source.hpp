@@ -11,6 +11,15 @@
 
 namespace wavelane {
 
+/// The bytes from `begin` up to `end`.
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  uint64_t size() const { return end - begin; }
+  bool operator==(const ByteRange&) const = default;
+};
+
 /// Bytes by position. They are never modified and need no padding. Several threads may read at
 /// once.
 class WAVELANE_API Source {
@@ -22,6 +31,8 @@ class WAVELANE_API Source {
   virtual void read(uint64_t offset, std::span<uint8_t> out) const = 0;
   /// The bytes, if they are all in memory; the library then makes no copy of them.
   virtual const uint8_t* data() const { return nullptr; }
+  /// Whether a read takes only microseconds. The library then makes more of them, to check more.
+  virtual bool is_local() const { return data() != nullptr; }
 };
 
 /// Borrows `bytes`, which must outlive the source.

@@ -147,6 +147,9 @@ typedef struct wavelane_options {
 
   wavelane_progress progress; /* NULL for none. */
   void* progress_user;
+
+  /* For opening: bytes that the image keeps of where its packets and blocks are; 256 MiB. */
+  uint64_t max_index;
 } wavelane_options;
 
 /* Sets the defaults: wavelane_options_init(&options, sizeof options). */
@@ -304,6 +307,24 @@ WAVELANE_API wavelane_status wavelane_image_shape(const wavelane_image* image,
 
 WAVELANE_API void wavelane_shape_free(const wavelane_shape* shape);
 
+typedef struct wavelane_range {
+  uint64_t offset, size;
+} wavelane_range;
+
+typedef struct wavelane_ranges {
+  const wavelane_range* ranges; /* Merged, and in rising order. */
+  size_t range_count;
+} wavelane_ranges;
+
+/* The bytes that a decode with `options` then reads, so that they can be fetched at once. To
+ * answer, it reads and remembers tile-part headers, and the packet headers that PLT does not spare.
+ * The reader must still serve any other read. */
+WAVELANE_API wavelane_status wavelane_image_ranges(const wavelane_image* image,
+                                                   const wavelane_options* options,
+                                                   const wavelane_ranges** ranges,
+                                                   wavelane_error* error);
+WAVELANE_API void wavelane_ranges_free(const wavelane_ranges* ranges);
+
 /* ---- Decoding ---- */
 
 /* Keeps working memory and devices from one decode to the next. It stays usable after an error. */
@@ -349,6 +370,11 @@ typedef struct wavelane_stage {
   uint64_t launches, bytes_to_device, bytes_from_device;
 } wavelane_stage;
 
+/* Options with which the same area decodes with nothing missing. */
+typedef struct wavelane_coverage {
+  int32_t reduce, layers;
+} wavelane_coverage;
+
 typedef struct wavelane_report {
   const wavelane_warning* warnings;
   size_t warning_count;
@@ -360,6 +386,10 @@ typedef struct wavelane_report {
   const wavelane_stage* stages; /* With `profile`. */
   size_t stage_count;
   uint64_t peak_memory; /* The most bytes that counted against `max_memory`. */
+  /* With `partial`: what the data fully covers, within the request. The first has the finest
+   * resolution, and each later one is smaller but has more layers. None if nothing is whole. */
+  const wavelane_coverage* covered;
+  size_t covered_count;
 } wavelane_report;
 
 /* How the latest decode went; NULL if it failed or there was none. The result lives until the

@@ -46,6 +46,11 @@ class WAVELANE_API Image {
   /// warning for each thing that is neither here nor in the shape. Reads nothing.
   Metadata metadata(const DecodeOptions& options = {},
                     std::vector<Warning>* losses = nullptr) const;
+  /// The bytes that a decode with `options` then reads, merged and in rising order, so that a
+  /// `Source` can fetch them at once. To answer, it reads and remembers tile-part headers, and the
+  /// packet headers that PLT does not spare. The source must still serve any other read: damage, a
+  /// wrong TLM or PLT, or an index that was forgotten take more.
+  std::vector<ByteRange> ranges(const DecodeOptions& options = {}) const;
 
  private:
   friend const ImageState& state_of(const Image& image) { return *image.state_; }

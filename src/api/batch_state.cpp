@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "api/planning_stages.hpp"
 #include "base/guard.hpp"
 #include "base/huge_pages.hpp"
 #include "base/thread_pool.hpp"
@@ -271,7 +272,7 @@ void BatchState::wait() {
   report = {.device_note = backend.describe(), .peak_memory = budget_.peak()};
   if (profile_) {
     profile_->add("decode", "cpu", watch_.seconds(), true);
-    report.stages = profile_->stages();
+    report.stages = with_planning_total(profile_->stages());
   }
 }
 

@@ -17,7 +17,8 @@ constexpr Growing<wavelane_options> kOptions{
      .max_box_depth = Limits{}.max_box_depth,
      .max_box_size = Limits{}.max_box_size,
      .max_memory = Limits{}.max_memory,
-     .max_samples = Limits{}.max_samples},
+     .max_samples = Limits{}.max_samples,
+     .max_index = Limits{}.max_index},
     offsetof(wavelane_options, max_samples) + sizeof(uint64_t),
     "wavelane_options_init"};
 
@@ -44,7 +45,10 @@ template <class MakeSource>
 wavelane_status open_image(const wavelane_options* options, wavelane_image** image,
                            wavelane_error* error, const MakeSource& source) {
   return create(image, error, [&] {
-    return new wavelane_image(Image::open(source(), to_limits(kOptions.complete(options))));
+    const wavelane_options in = kOptions.complete(options);
+    Limits limits = to_limits(in);
+    limits.max_index = in.max_index;
+    return new wavelane_image(Image::open(source(), limits));
   });
 }
 
@@ -139,6 +143,17 @@ wavelane_status wavelane_image_shape(const wavelane_image* image, const wavelane
 
 void wavelane_shape_free(const wavelane_shape* shape) {
   delete static_cast<const ShapeView*>(shape);
+}
+
+wavelane_status wavelane_image_ranges(const wavelane_image* image, const wavelane_options* options,
+                                      const wavelane_ranges** ranges, wavelane_error* error) {
+  return create(ranges, error, [&] {
+    return new RangesView(required(image, "image")->image.ranges(to_decode_options(options)));
+  });
+}
+
+void wavelane_ranges_free(const wavelane_ranges* ranges) {
+  delete static_cast<const RangesView*>(ranges);
 }
 
 wavelane_status wavelane_decoder_create(wavelane_decoder** decoder, wavelane_error* error) {

@@ -28,6 +28,9 @@ inline wavelane_bytes to_c(const std::vector<uint8_t>& in) { return {in.data(), 
 inline wavelane_uuid_box to_c(const UuidBox& in) { return {in.id.data(), to_c(in.data)}; }
 inline wavelane_warning to_c(const Warning& in) { return {in.message.c_str(), in.offset}; }
 
+inline wavelane_range to_c(const ByteRange& in) { return {in.begin, in.size()}; }
+inline wavelane_coverage to_c(const Coverage& in) { return {in.reduce, in.layers}; }
+
 inline wavelane_density to_c(const std::optional<Density>& in) {
   return in ? wavelane_density{in->x, in->y} : wavelane_density{};
 }
@@ -126,6 +129,16 @@ class ShapeView : public wavelane_shape {
   CArray<wavelane_channel> channels_;
 };
 
+class RangesView : public wavelane_ranges {
+ public:
+  explicit RangesView(const std::vector<ByteRange>& in) : wavelane_ranges{} {
+    ranges_.publish(in, ranges, range_count);
+  }
+
+ private:
+  CArray<wavelane_range> ranges_;
+};
+
 class ReportView : public wavelane_report {
  public:
   explicit ReportView(Report report) : wavelane_report{}, report_(std::move(report)) {
@@ -136,12 +149,14 @@ class ReportView : public wavelane_report {
     device_note = report_.device_note.c_str();
     stages_.publish(report_.stages, stages, stage_count);
     peak_memory = report_.peak_memory;
+    covered_.publish(report_.covered, covered, covered_count);
   }
 
  private:
   Report report_;
   CArray<wavelane_warning> warnings_;
   CArray<wavelane_stage> stages_;
+  CArray<wavelane_coverage> covered_;
 };
 
 class EncodedView : public wavelane_encode_report {

@@ -4,10 +4,36 @@
 #include "base/guard.hpp"
 #include "codestream/params.hpp"
 #include "coding/block_code.hpp"
+#include "plan/tile_loader.hpp"
 #include "wavelane/wavelane.hpp"
 
 namespace wavelane {
 namespace {
+
+/// Reads the start of a source once, since the boxes and the main header mostly lie within it.
+class HeadSource final : public Source {
+ public:
+  explicit HeadSource(const Source& source) : source_(source) {
+    constexpr uint64_t kHeadSize = 16 << 10;
+    if (source.is_local()) return;
+    head_.resize(std::min(source.size(), kHeadSize));
+    if (!head_.empty()) source.read(0, head_);
+  }
+
+  uint64_t size() const override { return source_.size(); }
+  const uint8_t* data() const override { return source_.data(); }
+
+  void read(uint64_t offset, std::span<uint8_t> out) const override {
+    const auto known = std::span(head_).subspan(std::min<uint64_t>(offset, head_.size()));
+    const size_t count = std::min(known.size(), out.size());
+    std::copy_n(known.begin(), count, out.begin());
+    if (count < out.size()) source_.read(offset + count, out.subspan(count));
+  }
+
+ private:
+  const Source& source_;
+  std::vector<uint8_t> head_;
+};
 
 CodingInfo describe_coding(const ImageSize& size, const Params& params) {
   const ComponentCoding& first = *params.components().front().coding;
@@ -85,13 +111,15 @@ ImageState::ImageState(std::shared_ptr<const Source> source, const Limits& limit
     : budget(limits.max_memory), charge(budget) {
   if (!source) fail(ErrorKind::invalid, "the source is null");
   Warnings warnings;
-  container = read_container(*source, limits, charge, warnings);
-  SourceReader input(*source, container.codestream.end);
+  const double start = Stopwatch::now();
+  const HeadSource head(*source);
+  container = read_container(head, limits, charge, warnings);
+  SourceReader input(head, container.codestream.end);
   MainHeader header = read_main_header(input, container.codestream.begin, charge, warnings);
   const Params params(header.size, header.settings, {}, header.tile_parts.begin, warnings);
   info.coding = describe_coding(header.size, params);
   info.comments = std::move(header.comments);
-  codestream.emplace(std::move(source), std::move(header), charge);
+  codestream.emplace(std::move(source), std::move(header), charge, limits.max_index);
 
   std::vector<Depth> depths;
   for (const Component& component : size().components) {
@@ -103,6 +131,7 @@ ImageState::ImageState(std::shared_ptr<const Source> source, const Limits& limit
   describe_boxes(container, info);
   check_image_header(container, info, depths, warnings);
   info.warnings = warnings.list();
+  opening = {start, Stopwatch::now() - start};
 }
 
 Image Image::open(std::shared_ptr<const Source> source, const Limits& limits) {
@@ -121,6 +150,17 @@ const Info& Image::info() const { return state_->info; }
 
 Shape Image::shape(const DecodeOptions& options) const {
   return guard([&] { return make_request(*state_, options).shape; });
+}
+
+std::vector<ByteRange> Image::ranges(const DecodeOptions& options) const {
+  return guard([&] {
+    const Request request = make_request(*state_, options);
+    BufferPool pool;
+    Budget budget(options.limits.max_memory);
+    Warnings warnings(options.strict);
+    return TileLoader(*state_->codestream, request.plan, options.partial, pool, budget, warnings)
+        .ranges();
+  });
 }
 
 bool is_jpeg2000(std::span<const uint8_t> start) {

@@ -1,12 +1,14 @@
 // All that is known of an opened file.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 
 #include "api/pixel_grid.hpp"
 #include "container/channels.hpp"
 #include "plan/codestream.hpp"
+#include "wavelane/options.hpp"
 
 namespace wavelane {
 
@@ -20,6 +22,8 @@ struct ImageState {
   PictureChannels picture;
   PixelGrid grid;
   Info info;
+  Span opening;  ///< It shows in the profile of the first decode.
+  mutable std::atomic<bool> decoded = false;
 
   const ImageSize& size() const { return codestream->size(); }
 };

@@ -5,6 +5,7 @@
 
 #include "api/planes.hpp"
 #include "api/srgb.hpp"
+#include "base/profile.hpp"
 
 namespace wavelane {
 namespace {
@@ -183,6 +184,7 @@ Rect requested_area(const ImageState& image, const DecodeOptions& options) {
 }
 
 Request make_request(const ImageState& image, const DecodeOptions& options) {
+  const double start = Stopwatch::now();
   check_options(image, options);
   Request request;
   Plan& plan = request.plan;
@@ -225,6 +227,7 @@ Request make_request(const ImageState& image, const DecodeOptions& options) {
     fail(ErrorKind::limit, "the picture has ", samples, " samples, which is over the limit of ",
          options.limits.max_samples);
   }
+  request.making = {start, Stopwatch::now() - start};
   return request;
 }
 

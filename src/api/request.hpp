@@ -19,6 +19,7 @@ struct Request {
   Plan plan;
   Shape shape;  ///< What the caller gets.
   std::optional<SrgbStep> srgb;
+  Span making;  ///< For the profile.
 };
 
 /// What a decoder takes the components for when no box names their colours.

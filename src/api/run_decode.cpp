@@ -1,16 +1,16 @@
 // Sets a job up, runs it, and reports.
 #include "api/run_decode.hpp"
 
+#include "api/planning_stages.hpp"
 #include "base/thread_pool.hpp"
 #include "plan/row_map.hpp"
 
 namespace wavelane {
 namespace {
 
-Warnings warnings_before_tiles(const ImageState& image, bool strict, Profile& profile) {
+Warnings warnings_before_tiles(const ImageState& image, bool strict) {
   Warnings warnings(strict);
   warnings.add(image.info.warnings);
-  profile.time("index", [&] { warnings.add(image.codestream->tiles().warnings()); });
   return warnings;
 }
 
@@ -57,8 +57,11 @@ Decoding::Decoding(const ImageState& image, const DecodeOptions& options, const 
     : image_(image),
       request_(request),
       budget_(budget),
-      warnings_(warnings_before_tiles(image, options.strict, profile)),
-      tiles_(*image.codestream, request.plan, options.partial, pool, budget, warnings_) {}
+      warnings_(warnings_before_tiles(image, options.strict)),
+      tiles_(*image.codestream, request.plan, options.partial, pool, budget, warnings_,
+             profile.enabled() ? &profile : nullptr) {
+  begin_planning(image, request, profile);
+}
 
 DecodeJob Decoding::start(const Outlet& out, bool streams, int threads, BufferPool& pool,
                           Profile& profile) {
@@ -79,7 +82,9 @@ Report Decoding::finish(int threads) {
     });
   }
   stages_.reset();
-  return {.warnings = warnings_.list(), .incomplete_tiles = tiles_.incomplete_tiles()};
+  return {.warnings = warnings_.list(),
+          .incomplete_tiles = tiles_.incomplete_tiles(),
+          .covered = tiles_.covered()};
 }
 
 Report run_decode(const ImageState& image, const DecodeOptions& options, const Request& request,
@@ -104,7 +109,7 @@ Report run_decode(const ImageState& image, const DecodeOptions& options, const R
 
   profile.add("decode", "cpu", watch.seconds(), true);
   report.device_note = backend.describe();
-  report.stages = profile.stages();
+  report.stages = with_planning_total(profile.stages());
   report.peak_memory = budget.peak();
   return report;
 }

@@ -9,7 +9,7 @@ namespace wavelane {
 /// What a decode holds while a back end is at work on it. It borrows its arguments.
 class Decoding {
  public:
-  /// `pool` holds the tiles' bytes.
+  /// `pool` holds the tiles' bytes. `profile`, if enabled, must last until they are all loaded.
   Decoding(const ImageState& image, const DecodeOptions& options, const Request& request,
            BufferPool& pool, Budget& budget, Profile& profile);
 

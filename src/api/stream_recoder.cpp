@@ -32,7 +32,6 @@ StreamRecoder::StreamRecoder(const RecodeCall& call)
       size_(reduced_size(codestream_.size(), call.options.reduce)),
       charge_(call.budget),
       divisions_(std::begin(kDivisions), std::end(kDivisions)) {
-  call.warnings.add(codestream_.tiles().warnings());
   note_settings(codestream_.header().settings);
   charge_.grow(tiles_, codestream_.size().tile_count());
   if (!load_tiles(false)) load_tiles(true);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,7 @@ class Profile {
   bool enabled() const { return enabled_; }
   const std::vector<Stage>& stages() const { return stages_; }
 
-  /// Adds time that this thread has just spent.
+  /// Adds time that this thread has just spent: unless `inclusive`, less what it added meanwhile.
   void add(std::string_view name, std::string_view where, double seconds, bool inclusive = false);
   /// Adds time that a queue of a GPU spent.
   void add(std::string_view name, std::string_view where, const Span& span, const DeviceWork& work);
@@ -53,10 +54,12 @@ class Profile {
 
  private:
   void add(const Stage& part, const Span& span);
+  double nested_seconds(const Span& span);
 
   bool enabled_;
   std::mutex mutex_;
   std::vector<Stage> stages_;
+  std::map<uint64_t, std::vector<Span>> outermost_;  ///< For each thread, its spans so far.
 };
 
 }  // namespace wavelane

@@ -50,6 +50,7 @@ class FileSource final : public Source {
   ~FileSource() override { ::close(descriptor_); }
 
   uint64_t size() const override { return size_; }
+  bool is_local() const override { return true; }
 
   void read(uint64_t offset, std::span<uint8_t> out) const override {
     constexpr size_t kMostAtOnce = size_t{1} << 30;

@@ -12,21 +12,16 @@
 
 namespace wavelane {
 
-/// The bytes from `begin` up to `end`.
-struct ByteRange {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  uint64_t size() const { return end - begin; }
-};
-
 class SourceReader {
  public:
   /// Reads nothing at or past `end`.
-  SourceReader(const Source& source, uint64_t end) : source_(source), end_(end) {}
+  SourceReader(const Source& source, uint64_t end) : source_(source), end_(end), horizon_(end) {}
 
   uint64_t end() const { return end_; }
   bool has(uint64_t offset, uint64_t size) const { return offset <= end_ && size <= end_ - offset; }
+
+  /// From `offset` on, reads only what is asked for.
+  void read_ahead_until(uint64_t offset) { horizon_ = std::min(offset, end_); }
 
   /// A reader of `size` bytes, valid until the next call.
   ByteReader at(uint64_t offset, uint64_t size, std::string_view what) {
@@ -35,7 +30,7 @@ class SourceReader {
     if (const uint8_t* memory = source_.data()) return {{memory + offset, size}, offset, what};
     if (offset < buffered_.begin || offset + size > buffered_.end) {
       buffered_ = {};
-      buffer_.resize(std::min(std::max(size, kReadAhead), end_ - offset));
+      buffer_.resize(std::min(size + kReadAhead, std::max(horizon_, offset + size) - offset));
       source_.read(offset, buffer_);
       buffered_ = {offset, offset + buffer_.size()};
     }
@@ -47,6 +42,7 @@ class SourceReader {
 
   const Source& source_;
   uint64_t end_;
+  uint64_t horizon_;
   ByteRange buffered_;
   std::vector<uint8_t> buffer_;
 };

@@ -27,6 +27,7 @@ class Warnings {
     for (const Warning& warning : others) add(warning.offset, warning.message);
   }
 
+  bool is_strict() const { return strict_; }
   const std::vector<Warning>& list() const { return list_; }
 
  private:

@@ -17,7 +17,37 @@ void check_capabilities(ByteReader segment) {
   }
 }
 
+// T.800 A.7.1. Returns false if the segment is malformed.
+bool list_parts(ByteReader segment, std::vector<ListedPart>& parts, Charge& charge) {
+  if (segment.remaining() == 0) return false;
+  const uint8_t sizes = segment.u8();
+  const size_t tile_size = sizes >> 4 & 3;
+  const size_t length_size = (sizes & 0x40) != 0 ? 4 : 2;
+  if (tile_size == 3 || segment.remaining() % (tile_size + length_size) != 0) return false;
+  charge.reserve_more(parts, segment.remaining() / (tile_size + length_size));
+  while (segment.remaining() > 0) {
+    const uint64_t tile = tile_size == 0 ? parts.size() : segment.number(tile_size);
+    parts.push_back({uint32_t(tile), uint32_t(segment.number(length_size))});
+  }
+  return true;
+}
+
 }  // namespace
+
+// Some writers give every segment the same index, and a long series wraps around.
+bool HintSeries::admit(ByteReader& segment) {
+  if (segment.remaining() == 0) return sound_ = false;
+  const uint8_t index = segment.u8();
+  sound_ &= uint8_t(index - std::exchange(last_, index).value_or(index)) <= 1;
+  return sound_;
+}
+
+void HintSeries::append(ByteReader segment, std::vector<uint8_t>& out, Charge& charge) {
+  if (!admit(segment)) return;
+  const auto bytes = segment.rest();
+  charge.reserve_more(out, bytes.size());
+  out.insert(out.end(), bytes.begin(), bytes.end());
+}
 
 void PackedHeaders::read(ByteReader segment, Charge& charge) {
   const uint8_t index = segment.u8();
@@ -43,6 +73,9 @@ MainHeader read_main_header(SourceReader& input, uint64_t offset, Charge& charge
   header.size = read_image_size(markers.take());
 
   PackedHeaders packed;
+  HintSeries tlm;
+  HintSeries plm;
+  bool listed = true;
   for (uint16_t marker = markers.peek(); marker != kSot && marker != kEoc;
        marker = markers.peek()) {
     ByteReader segment = markers.take();
@@ -50,6 +83,10 @@ MainHeader read_main_header(SourceReader& input, uint64_t offset, Charge& charge
       check_capabilities(segment);
     } else if (marker == kPpm) {
       packed.read(segment, charge);
+    } else if (marker == kTlm) {
+      listed = listed && tlm.admit(segment) && list_parts(segment, header.listed_parts, charge);
+    } else if (marker == kPlm) {
+      plm.append(segment, header.packet_lengths, charge);
     } else if (marker == kCom && segment.remaining() >= 2 && segment.u16() == kLatinText) {
       const auto bytes = segment.rest();
       charge.add(sizeof(std::string) + bytes.size());
@@ -58,6 +95,8 @@ MainHeader read_main_header(SourceReader& input, uint64_t offset, Charge& charge
       header.settings.read(marker, segment, header.size.components.size(), warnings);
     }
   }
+  if (!listed) header.listed_parts.clear();
+  if (!plm.is_sound()) header.packet_lengths.clear();
   header.has_packed_headers = packed.present();
   packed.append_to(header.packed_headers, charge);
   header.tile_parts = {markers.offset(), input.end()};

@@ -24,13 +24,36 @@ class PackedHeaders {
   std::multimap<uint8_t, std::vector<uint8_t>> pieces_;
 };
 
+/// The TLM, PLM or PLT segments of one header. They are only hints, so a series that is malformed
+/// or out of order is dropped without a word.
+class HintSeries {
+ public:
+  /// Consumes the index of the next segment, and returns whether the series is still sound.
+  bool admit(ByteReader& segment);
+  /// The same, and appends the rest to `out`.
+  void append(ByteReader segment, std::vector<uint8_t>& out, Charge& charge);
+  bool is_sound() const { return sound_; }
+
+ private:
+  std::optional<uint8_t> last_;
+  bool sound_ = true;
+};
+
+/// An entry of TLM.
+struct ListedPart {
+  uint32_t tile = 0;
+  uint32_t length = 0;
+};
+
 struct MainHeader {
   ImageSize size;
   Settings settings;
   std::vector<std::string> comments;
   bool has_packed_headers = false;
   std::vector<uint8_t> packed_headers;  ///< All of PPM: a length and headers for each tile-part.
-  ByteRange tile_parts;                 ///< From the first SOT to the end of the codestream.
+  std::vector<uint8_t> packet_lengths;  ///< All of PLM: a size and lengths for each tile-part.
+  std::vector<ListedPart> listed_parts;
+  ByteRange tile_parts;  ///< From the first SOT to the end of the codestream.
 };
 
 /// Reads the codestream that starts at `offset` and ends where `input` does.

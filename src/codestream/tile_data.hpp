@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "base/buffer_pool.hpp"
-#include "codestream/tile_index.hpp"
+#include "base/source_reader.hpp"
+#include "codestream/settings.hpp"
 
 namespace wavelane {
 
-/// The packets of one tile-part.
+struct TileHeaders;
+
+/// The packets of one tile-part, or some of them.
 struct PacketBytes {
   std::span<const uint8_t> bytes;
   uint64_t offset = 0;  ///< In the input.
@@ -27,10 +30,8 @@ struct TileData {
   bool misnumbered = false;     ///< Its parts' numbers do not show that they are in order.
   Buffer copy;                  ///< Holds the bodies, unless the source is in memory.
 
-  /// Reads the headers of `parts` and fetches their bodies. A last part whose header is cut off
-  /// adds no body.
-  void read(const Source& source, const MainHeader& header, std::span<const TilePart> parts,
-            BufferPool& pool, Budget& budget, Charge& charge, Warnings& warnings);
+  /// Takes over what `headers` say, and fetches every body.
+  void read(TileHeaders&& headers, const Source& source, BufferPool& pool, Budget& budget);
 };
 
 }  // namespace wavelane

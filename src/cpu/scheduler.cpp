@@ -142,7 +142,7 @@ class Scheduler {
     planning_ = true;
     lock.unlock();
     std::unique_ptr<Window> window;
-    job_.profile.time("packets", [&] { window = planner_.next(); });
+    job_.profile.time("prepare", [&] { window = planner_.next(); });
     lock.lock();
     planning_ = false;
     planned_all_ = !window;

@@ -48,7 +48,7 @@ void Flight::start_alone(DecodeBatch& batch, size_t index, uint64_t window_size)
     while (true) {
       bool last = false;
       {
-        const HostStage stage("packets", runner_.device(), batch.profile);
+        const HostStage stage("prepare", runner_.device(), batch.profile);
         last = part.window->add(*task, window_size);
         part.seal(runner_.device(), 0);
       }

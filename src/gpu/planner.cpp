@@ -87,7 +87,7 @@ void Planner::plan_round() {
 }
 
 void Planner::plan(Part& part, uint64_t size) {
-  const HostStage stage("packets", device_, batch_.profile);
+  const HostStage stage("prepare", device_, batch_.profile);
   try {
     const Recording& recording = part.window->recording();
     while (const auto index = deal(recording.size(), size)) {

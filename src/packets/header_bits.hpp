@@ -9,15 +9,26 @@
 
 namespace wavelane {
 
-/// Thrown within this module only; the packet reader knows the place and makes the error.
+/// Never leaves the library: the packet reader knows the place and makes the error.
 struct PacketFault {
   const char* cause;
   bool overrun = false;  ///< More bytes would have mended it.
 };
 
+/// The rest of a header that is not all in memory.
+class MoreBytes {
+ public:
+  /// Some of the bytes from `used` into the header; none if there are none.
+  virtual std::span<const uint8_t> after(size_t used) = 0;
+
+ protected:
+  ~MoreBytes() = default;
+};
+
 class HeaderBits {
  public:
-  explicit HeaderBits(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+  explicit HeaderBits(std::span<const uint8_t> bytes, MoreBytes* more = nullptr)
+      : bytes_(bytes), more_(more) {}
 
   bool bit() {
     if (left_ == 0) fetch();
@@ -39,17 +50,29 @@ class HeaderBits {
   /// Ends the header, and returns its length in bytes.
   size_t finish() {
     if (byte_ == 0xFF) fetch();
-    return used_;
+    return earlier_ + used_;
   }
 
+  /// After `finish`: whether the bits that fill the last byte are zeros, as they should be.
+  bool is_padded_with_zeros() const { return (byte_ & ((1U << left_) - 1)) == 0; }
+
  private:
+  [[gnu::cold, gnu::noinline]] void refill() {
+    earlier_ += used_;
+    used_ = 0;
+    bytes_ = more_ != nullptr ? more_->after(earlier_) : std::span<const uint8_t>();
+    if (bytes_.empty()) throw PacketFault{"a packet header runs past its data", true};
+  }
+
   void fetch() {
-    if (used_ == bytes_.size()) throw PacketFault{"a packet header runs past its data", true};
+    if (used_ == bytes_.size()) refill();
     left_ = byte_ == 0xFF ? 7 : 8;
     byte_ = bytes_[used_++];
   }
 
   std::span<const uint8_t> bytes_;
+  MoreBytes* more_;
+  size_t earlier_ = 0;  ///< Bytes of the header before `bytes_`.
   size_t used_ = 0;
   uint32_t byte_ = 0;
   int left_ = 0;

@@ -3,18 +3,16 @@
 
 #include <algorithm>
 
-#include "packets/block_header.hpp"
+#include "packets/header_reader.hpp"
 #include "packets/packet_stream.hpp"
 
 namespace wavelane {
 namespace {
 
 struct Precinct {
-  size_t first_block = kUnopened;  ///< Its blocks' headers, band after band.
-  size_t first_node = 0;           ///< For each band, the inclusion tree and then the planes tree.
-  bool lost = false;               ///< A packet was damaged, so later ones cannot be read.
-
-  static constexpr size_t kUnopened = SIZE_MAX;
+  PrecinctState state;
+  uint16_t layers_read = 0;
+  bool lost = false;  ///< A packet was damaged, so later ones cannot be read.
 };
 
 class PacketReader {
@@ -28,11 +26,11 @@ class PacketReader {
         request_(request),
         table_(table),
         table_charge_(table_charge),
-        work_(work),
         warnings_(warnings),
         charge_(budget),
         order_(layout, params, work),
-        stream_(data) {
+        stream_(data),
+        headers_(layout, params, request.lengths_restart, budget, work) {
     charge_.grow(precincts_, layout.resolutions.size());
   }
 
@@ -56,17 +54,28 @@ class PacketReader {
     // changes.
     if (!packet && data_.may_lack_parts)
       note(ErrorKind::truncated, "is cut off: some of its tile-parts are missing");
+    if (fault_ && request_.whole_layers != nullptr) count_whole_layers(*request_.whole_layers);
     return fault_;
   }
 
  private:
-  // Only packets that end with the data show that a doubtful reading was right. When all but the
-  // last layer have been read anyway, the check costs little.
   bool checks_to_the_end() const {
-    const TileCoding& coding = params_.tile();
     return request_.lengths_restart || data_.misnumbered ||
-           (coding.order == Progression::lrcp && coding.layers > 1 &&
-            request_.layers >= coding.layers);
+           is_checked_to_the_end(params_, request_.layers);
+  }
+
+  void count_whole_layers(std::vector<uint32_t>& counts) const {
+    counts.assign(layout_.resolutions.size(), params_.tile().layers);
+    for (size_t r = 0; r < counts.size(); ++r) {
+      const Rect& wanted = table_.precincts[r];
+      for (int64_t row = wanted.y0; row < wanted.y1 && counts[r] > 0; ++row) {
+        for (int64_t column = wanted.x0; column < wanted.x1 && counts[r] > 0; ++column) {
+          const uint64_t index = layout_.resolutions[r].precincts.index_of(column, row);
+          const bool met = index < precincts_[r].size();
+          counts[r] = std::min<uint32_t>(counts[r], met ? precincts_[r][index].layers_read : 0);
+        }
+      }
+    }
   }
 
   uint64_t count_wanted_packets() const {
@@ -118,9 +127,10 @@ class PacketReader {
         warnings_.add(stream_.offset(), "an SOP marker has the wrong number");
       stream_.skip_sop();
     }
-    contributions_.clear();
     HeaderBits bits(stream_.header());
-    if (bits.bit()) read_header(bits, packet, precinct);
+    const auto contributions = headers_.read(
+        bits, packet, precinct.state,
+        packet.layer < request_.layers ? kept_bands(table_, layout_, packet) : KeptBands());
     const auto header = stream_.header().first(bits.finish());
     stream_.skip_header(header.size());
     if (!stream_.skip_eph() && params_.tile().uses_eph) {
@@ -129,80 +139,19 @@ class PacketReader {
       warnings_.add(stream_.offset(), "a packet header has no EPH marker");
     }
     const auto rest = stream_.rest();
-    for (const Contribution& contribution : contributions_) {
+    for (const Contribution& contribution : contributions) {
       const uint8_t* bytes = stream_.take_body(contribution.length);
-      if (contribution.block != kUnwanted) keep(contribution, bytes);
+      if (contribution.block != kUnwanted) {
+        add_contribution(contribution, uint64_t(bytes - table_.base), table_, table_charge_);
+      }
     }
+    ++precinct.layers_read;
     if (request_.log == nullptr) return;
     table_charge_.reserve_more(request_.log->packets, 1);
     request_.log->packets.push_back({packet.resolution, packet.layer, packet.precinct, header,
                                      rest.first(rest.size() - stream_.rest().size()),
                                      uint32_t(data_.bodies.size() - 1 - stream_.later_parts()),
                                      uint32_t(order_.volumes_left())});
-  }
-
-  void read_header(HeaderBits& bits, const PacketId& packet, Precinct& precinct) {
-    const Resolution& resolution = layout_.resolutions[packet.resolution];
-    const uint8_t style = layout_.components[resolution.component].coding->style;
-    const bool opening = precinct.first_block == Precinct::kUnopened;
-    if (opening) precinct = {headers_.size(), nodes_.size()};
-    size_t first_block = precinct.first_block;
-    size_t first_node = precinct.first_node;
-
-    for (uint32_t b = resolution.first_band; b < resolution.end_band(); ++b) {
-      const Band& band = layout_.bands[b];
-      const Rect cells = resolution.blocks_in(band, packet.column, packet.row);
-      if (cells.empty()) continue;
-      work_.spend(cells.area());
-      const TagTree tree(cells.width(), cells.height());
-      if (opening) {
-        charge_.grow(headers_, cells.area());
-        charge_.grow(nodes_, 2 * tree.node_count());
-      }
-      BlockHeader* header = &headers_[first_block];
-      uint32_t* inclusion = &nodes_[first_node];
-      uint32_t* zero_planes = inclusion + tree.node_count();
-      first_block += cells.area();
-      first_node += 2 * tree.node_count();
-
-      const BandBlocks& kept = table_.bands[b];
-      for (uint32_t y = 0; y < cells.height(); ++y) {
-        for (uint32_t x = 0; x < cells.width(); ++x, ++header) {
-          if (header->included()) {
-            if (!bits.bit()) continue;
-            if (request_.lengths_restart) header->forget_length_bits();
-          } else {
-            if (tree.decode(bits, inclusion, x, y, packet.layer + 1) > packet.layer) continue;
-            header->include(style, band.planes,
-                            int(tree.decode(bits, zero_planes, x, y, band.planes)));
-          }
-          const int64_t column = cells.x0 + x;
-          const int64_t row = cells.y0 + y;
-          const bool wanted = packet.layer < request_.layers && kept.cells.contains(column, row);
-          header->read(bits, style, wanted ? kept.index_of(column, row) : kUnwanted,
-                       contributions_);
-        }
-      }
-    }
-  }
-
-  void keep(const Contribution& contribution, const uint8_t* bytes) {
-    Block& block = table_.blocks[contribution.block];
-    if (contribution.ht && contribution.segment == kHtCleanup)
-      block = {};  // A later set is better.
-    block.passes = contribution.passes;
-    block.planes = contribution.planes;
-    block.first_plane = contribution.first_plane;
-    block.ht = contribution.ht;
-    if (contribution.length == 0) return;
-
-    const size_t index = table_charge_.grow(table_.chunks, 1);
-    if (index >= kNoChunk) fail(ErrorKind::limit, "a tile has over the limit of 2^32 segments");
-    table_.chunks[index] = {uint64_t(bytes - table_.base), contribution.length, kNoChunk,
-                            contribution.segment};
-    (block.bytes == 0 ? block.first_chunk : table_.chunks[block.last_chunk].next) = uint32_t(index);
-    block.last_chunk = uint32_t(index);
-    block.bytes += contribution.length;
   }
 
   // Damage to a header seldom breaks a rule, but it does leave the packets the wrong length.
@@ -230,24 +179,26 @@ class PacketReader {
   const PacketRequest& request_;
   BlockTable& table_;
   Charge& table_charge_;
-  WorkLimit& work_;
   Warnings& warnings_;
   Charge charge_;
 
   PacketOrder order_;
   PacketStream stream_;
+  HeaderReader headers_;
   uint64_t wanted_ = 0;    ///< Packets that the request still needs.
   uint16_t sequence_ = 0;  ///< The packet's number, as SOP gives it.
   bool adrift_ = false;    ///< The stream is not at the start of a packet.
   std::optional<Error> fault_;
 
   std::vector<std::vector<Precinct>> precincts_;  ///< For each resolution, those met so far.
-  std::vector<BlockHeader> headers_;
-  std::vector<uint32_t> nodes_;
-  std::vector<Contribution> contributions_;
 };
 
 }  // namespace
+
+bool is_checked_to_the_end(const Params& params, uint32_t layers) {
+  const TileCoding& coding = params.tile();
+  return coding.order == Progression::lrcp && coding.layers > 1 && layers >= coding.layers;
+}
 
 std::optional<Error> read_packets(const TileData& data, const Params& params,
                                   const TileLayout& layout, const PacketRequest& request,

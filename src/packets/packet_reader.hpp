@@ -33,7 +33,13 @@ struct PacketRequest {
   /// Lblock starts again in every layer, against the standard.
   bool lengths_restart = false;
   PacketLog* log = nullptr;  ///< If given, it is filled afresh.
+  /// If given, a fault fills it: for each resolution, the layers that all wanted precincts got.
+  std::vector<uint32_t>* whole_layers = nullptr;
 };
+
+/// Only packets that end with the data show that a doubtful reading was right. Where a request for
+/// `layers` reads all but the last layer anyway, that check costs little.
+bool is_checked_to_the_end(const Params& params, uint32_t layers);
 
 /// Fills in the blocks that `table` has room for, and stops after the last packet that can add to
 /// them. Returns the first fault in the data; the table then holds what could be read.

@@ -12,6 +12,8 @@ namespace wavelane {
 
 class PacketStream {
  public:
+  static constexpr size_t kSopSize = 6;
+
   explicit PacketStream(const TileData& tile)
       : later_(tile.bodies), packed_(tile.packed_headers), has_packed_(tile.has_packed_headers) {}
 
@@ -86,8 +88,6 @@ class PacketStream {
   }
 
  private:
-  static constexpr size_t kSopSize = 6;
-
   std::span<const PacketBytes> later_;
   PacketBytes body_;
   size_t used_ = 0;

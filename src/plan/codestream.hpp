@@ -2,36 +2,36 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
-#include <optional>
 
-#include "codestream/tile_index.hpp"
+#include "codestream/part_finder.hpp"
+#include "plan/index_cache.hpp"
 
 namespace wavelane {
 
+/// It is indexed as it is used, so that opening reads the main header alone.
 class Codestream {
  public:
-  /// `charge` covers the header, and later the index.
-  Codestream(std::shared_ptr<const Source> source, MainHeader header, Charge& charge)
-      : source_(std::move(source)), header_(std::move(header)), charge_(charge) {}
+  /// `charge` covers the header, and later the list of tile-parts.
+  Codestream(std::shared_ptr<const Source> source, MainHeader header, Charge& charge,
+             uint64_t cache_size)
+      : source_(std::move(source)),
+        header_(std::move(header)),
+        parts_(*source_, header_, charge),
+        cache_(cache_size) {}
 
   const Source& source() const { return *source_; }
   const MainHeader& header() const { return header_; }
   const ImageSize& size() const { return header_.size; }
 
-  /// Built on first use, so that opening reads the main header alone.
-  const TileIndex& tiles() const {
-    const std::lock_guard lock(mutex_);
-    if (!tiles_) tiles_.emplace(*source_, header_, charge_);
-    return *tiles_;
-  }
+  PartFinder& parts() const { return parts_; }
+  const TileIndex& tiles() const { return parts_.all(); }
+  IndexCache& cache() const { return cache_; }
 
  private:
   std::shared_ptr<const Source> source_;
   MainHeader header_;
-  Charge& charge_;
-  mutable std::mutex mutex_;
-  mutable std::optional<TileIndex> tiles_;
+  mutable PartFinder parts_;
+  mutable IndexCache cache_;
 };
 
 }  // namespace wavelane

@@ -1,11 +1,11 @@
-// Reads a tile's headers and packets.
+// Finds a tile's parts, and seeks or reads its packets. What is cheap and likely is tried first.
 #include "plan/tile_loader.hpp"
+
+#include "base/byte_ranges.hpp"
+#include "plan/tile_seeker.hpp"
 
 namespace wavelane {
 namespace {
-
-// Laying a resolution out takes as long as visiting this many blocks.
-constexpr uint64_t kStepsPerResolution = 16;
 
 // A packet takes a byte at the least, and one bit can pass over a whole precinct's blocks.
 uint64_t work_allowed(const Codestream& codestream, const Plan& plan) {
@@ -15,6 +15,17 @@ uint64_t work_allowed(const Codestream& codestream, const Plan& plan) {
                         saturating_mul(codestream.source().size(), kPerByte));
 }
 
+// For a request of every tile, TLM only spares reads that are costly, and that fetch little else.
+bool passes_every_part(const Codestream& codestream, const Plan& plan) {
+  const ImageSize& size = codestream.size();
+  if (plan.tiles(size) != size.tiles()) return false;
+  if (codestream.header().listed_parts.empty() || codestream.source().is_local()) return true;
+  for (size_t c = 0; c < plan.windows.size(); ++c) {
+    if (plan.windows[c] != size.components[c].samples(size.area)) return false;
+  }
+  return true;
+}
+
 bool is_data_fault(const Error& error) {
   return error.kind() == ErrorKind::invalid || error.kind() == ErrorKind::truncated;
 }
@@ -22,16 +33,34 @@ bool is_data_fault(const Error& error) {
 }  // namespace
 
 TileLoader::TileLoader(const Codestream& codestream, const Plan& plan, bool partial,
-                       BufferPool& pool, Budget& budget, Warnings& warnings)
-    : codestream_(codestream),
-      index_(codestream.tiles()),
-      plan_(plan),
+                       BufferPool& pool, Budget& budget, Warnings& warnings, Profile* profile)
+    : context_{codestream, plan, pool, budget, profile},
       partial_(partial),
-      pool_(pool),
-      budget_(budget),
       warnings_(warnings),
       tiles_(plan.tiles(codestream.size())),
-      work_(work_allowed(codestream, plan)) {}
+      work_(work_allowed(codestream, plan)),
+      seeking_work_(work_) {
+  if (warnings.is_strict() || passes_every_part(codestream, plan)) {
+    context_.time("plan", [&] { use_whole_index(); });
+  }
+}
+
+uint32_t TileLoader::tile_at(uint64_t place) const {
+  const auto across = uint64_t(tiles_.width());
+  return uint32_t(context_.codestream.size().tiles().index_of(tiles_.x0 + int64_t(place % across),
+                                                              tiles_.y0 + int64_t(place / across)));
+}
+
+void TileLoader::use_whole_index() {
+  if (index_ != nullptr) return;
+  const TileIndex& index = context_.codestream.tiles();
+  warnings_.add(index.warnings());
+  index_ = &index;
+}
+
+bool TileLoader::may_seek(uint32_t index, std::span<const TilePart> parts) const {
+  return !warnings_.is_strict() && TileSeeker::suits(context_, index, parts);
+}
 
 void TileLoader::keep_all() {
   std::vector<std::shared_ptr<TilePlan>> all;
@@ -42,22 +71,37 @@ void TileLoader::keep_all() {
 std::shared_ptr<TilePlan> TileLoader::next(PacketLog* log) {
   if (replayed_ < kept_.size()) return kept_[replayed_++];
   while (taken_ < tiles_.area()) {
-    const auto across = uint64_t(tiles_.width());
-    const auto index = uint32_t(codestream_.size().tiles().index_of(
-        tiles_.x0 + int64_t(taken_ % across), tiles_.y0 + int64_t(taken_ / across)));
-    ++taken_;
-    auto tile = load(index, index_.parts_of(index), log);
+    std::shared_ptr<TilePlan> tile;
+    context_.time("plan", [&] { tile = load(tile_at(taken_++), log); });
     if (!tile->groups.empty()) return tile;
   }
   return nullptr;
 }
 
-std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TilePart> parts,
+std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, PacketLog* log) {
+  if (index_ == nullptr && log == nullptr) {
+    const std::vector<TilePart> likely = context_.codestream.parts().likely(index, warnings_);
+    if (auto tile = seek(index, likely)) return tile;
+    if (auto tile = likely.empty() ? nullptr : read(index, likely, log)) return tile;
+  }
+  use_whole_index();
+  const auto parts = index_->parts_of(index);
+  if (auto tile = log == nullptr ? seek(index, parts) : nullptr) return tile;
+  return read(index, parts, log);
+}
+
+std::shared_ptr<TilePlan> TileLoader::seek(uint32_t index, std::span<const TilePart> parts) {
+  if (!may_seek(index, parts)) return nullptr;
+  auto tile = TileSeeker(context_, index, parts, seeking_work_).load(warnings_);
+  if (tile) tally(*tile);
+  return tile;
+}
+
+std::shared_ptr<TilePlan> TileLoader::read(uint32_t index, std::span<const TilePart> parts,
                                            PacketLog* log) {
-  const MainHeader& header = codestream_.header();
-  auto tile = std::make_shared<TilePlan>();
-  tile->index = index;
-  tile->charge = Charge(budget_);
+  const Source& source = context_.codestream.source();
+  const MainHeader& header = context_.codestream.header();
+  auto tile = context_.new_tile(index);
   TileData& data = tile->data;
 
   // Leniencies are collected apart, so that a strict refusal is never taken for damage.
@@ -65,49 +109,51 @@ std::shared_ptr<TilePlan> TileLoader::load(uint32_t index, std::span<const TileP
   std::optional<Params> params;
   const uint64_t offset = parts.empty() ? header.tile_parts.begin : parts.front().bytes.begin;
   try {
-    data.read(codestream_.source(), header, parts, pool_, budget_, tile->charge, lenient);
+    TileHeaders headers(source, header, parts, false, tile->charge, lenient);
+    context_.time("upload",
+                  [&] { data.read(std::move(headers), source, context_.pool, context_.budget); });
     params.emplace(header.size, header.settings, data.settings, offset, lenient);
   } catch (const Error& error) {
     if (parts.empty() || !is_data_fault(error)) throw;
+    if (index_ == nullptr) return nullptr;
     report(index, error);
-    return load(index, {}, log);
+    return read(index, {}, log);
   }
+  if (!context_.lay_out(*tile, *params, work_)) return tile;
 
-  tile->layout = TileLayout(header.size, *params, index, tile->charge);
-  work_.spend(kStepsPerResolution * tile->layout.resolutions.size());
-  tile->select(plan_, params->tile().color_transform);
-  if (tile->groups.empty()) return tile;
-
-  if (data.bodies.empty()) {
-    report(index,
-           Error(ErrorKind::truncated, text("the data is cut off: tile ", index, " is missing"),
-                 header.tile_parts.end));
-  }
-  tile->make_table();
-  data.may_lack_parts |= !index_.is_whole();
-  if (!data.bodies.empty()) {
-    if (const auto fault = read_blocks(*tile, *params, log, lenient)) report(index, *fault);
-  }
+  data.may_lack_parts |= index_ == nullptr || !index_->is_whole();
+  std::vector<uint32_t> whole_layers;
+  const std::optional<Error> fault =
+      data.bodies.empty()
+          ? Error(ErrorKind::truncated, text("the data is cut off: tile ", index, " is missing"),
+                  header.tile_parts.end)
+          : read_blocks(*tile, *params,
+                        {index, context_.plan.layers, partial_, false, log, &whole_layers},
+                        lenient);
+  if (fault && index_ == nullptr) return nullptr;
+  if (fault) report(index, *fault);
+  whole_layers.resize(fault ? tile->layout.resolutions.size() : 0);
+  tally(*tile, whole_layers);
   warnings_.add(lenient.list());
   return tile;
 }
 
-std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& params, PacketLog* log,
-                                             Warnings& warnings) {
-  PacketRequest request{tile.index, plan_.layers, partial_, false, log};
-  const auto read = [&](BlockTable& table, Warnings& found) {
-    return read_packets(tile.data, params, tile.layout, request, table, budget_, tile.charge, work_,
-                        found);
+std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& params,
+                                             PacketRequest request, Warnings& warnings) {
+  const auto fill = [&](BlockTable& table, Warnings& found) {
+    return read_packets(tile.data, params, tile.layout, request, table, context_.budget,
+                        tile.charge, work_, found);
   };
-  std::optional<Error> fault = read(tile.table, warnings);
+  std::optional<Error> fault = fill(tile.table, warnings);
   if (!fault || fault->kind() != ErrorKind::invalid || params.tile().layers == 1) return fault;
 
   // The DCP-Werkstatt encoder writes such headers.
   request.lengths_restart = true;
+  request.whole_layers = nullptr;
   BlockTable table{tile.table.base, tile.table.bands, tile.table.precincts};
   tile.charge.grow(table.blocks, tile.table.blocks.size());
   Warnings found;
-  if (read(table, found)) return fault;
+  if (fill(table, found)) return fault;
   tile.table = std::move(table);
   warnings.add(found.list());
   warnings.add(*fault->offset(),
@@ -115,11 +161,60 @@ std::optional<Error> TileLoader::read_blocks(TilePlan& tile, const Params& param
   return std::nullopt;
 }
 
+std::vector<ByteRange> TileLoader::ranges() {
+  Charge charge(context_.budget);
+  std::vector<ByteRange> ranges;
+  for (uint64_t place = 0; place < tiles_.area(); ++place)
+    add_ranges(tile_at(place), ranges, charge);
+  join_ranges(ranges);
+  return ranges;
+}
+
+// The same choices as `load`, but that whole tile-parts are not looked into.
+void TileLoader::add_ranges(uint32_t index, std::vector<ByteRange>& ranges, Charge& charge) {
+  const auto add_sought = [&](std::span<const TilePart> parts) {
+    if (!may_seek(index, parts)) return false;
+    const auto found = TileSeeker(context_, index, parts, seeking_work_).ranges();
+    if (!found) return false;
+    charge.reserve_more(ranges, found->size());
+    ranges.insert(ranges.end(), found->begin(), found->end());
+    return true;
+  };
+  const auto add_whole = [&](std::span<const TilePart> parts) {
+    charge.reserve_more(ranges, parts.size());
+    for (const TilePart& part : parts) ranges.push_back({part.start(), part.bytes.end});
+  };
+  if (index_ == nullptr) {
+    const std::vector<TilePart> likely = context_.codestream.parts().likely(index, warnings_);
+    if (add_sought(likely)) return;
+    if (!likely.empty() &&
+        (likely.back().listed || likely.back().declared_count == likely.size())) {
+      return add_whole(likely);
+    }
+  }
+  use_whole_index();
+  if (!add_sought(index_->parts_of(index))) add_whole(index_->parts_of(index));
+}
+
+void TileLoader::tally(const TilePlan& tile, std::span<const uint32_t> whole_layers) {
+  if (!partial_) return;
+  const std::optional<TileCoding>& main = context_.codestream.header().settings.tile;
+  const std::lock_guard lock(mutex_);
+  coverage_.add(tile, tile.data.settings.tile.value_or(main.value_or(TileCoding{})).layers,
+                whole_layers);
+}
+
+std::vector<Coverage> TileLoader::covered() const {
+  return partial_ ? coverage_.list(context_.plan) : std::vector<Coverage>{};
+}
+
 void TileLoader::report(uint32_t tile, const Error& fault) {
+  const bool cut = fault.kind() == ErrorKind::truncated;
   if (partial_) {
     const std::lock_guard lock(mutex_);
     incomplete_.insert(tile);
-  } else if (const auto damage = index_.damage(); damage && fault.kind() == ErrorKind::truncated) {
+    if (!cut) coverage_.spoil();
+  } else if (const auto damage = cut ? index_->damage() : std::nullopt) {
     fail_at(*damage, ErrorKind::invalid, "tile ", tile,
             " is incomplete, because a tile-part's marker or length is damaged");
   } else {

@@ -6,15 +6,16 @@
 #include <set>
 
 #include "packets/packet_reader.hpp"
-#include "plan/codestream.hpp"
-#include "plan/tile_plan.hpp"
+#include "plan/coverage.hpp"
+#include "plan/load_context.hpp"
 
 namespace wavelane {
 
 class TileLoader {
  public:
+  /// With strict `warnings` it follows every marker and header, and takes no hint.
   TileLoader(const Codestream& codestream, const Plan& plan, bool partial, BufferPool& pool,
-             Budget& budget, Warnings& warnings);
+             Budget& budget, Warnings& warnings, Profile* profile = nullptr);
 
   /// The next tile that has needed samples, or null after the last. One thread at a time.
   /// Its packets go to `log`, if one is given.
@@ -30,27 +31,40 @@ class TileLoader {
   std::vector<uint32_t> incomplete_tiles() const {
     return {incomplete_.begin(), incomplete_.end()};
   }
+  /// See `Report::covered`.
+  std::vector<Coverage> covered() const;
+
+  /// See `Image::ranges`.
+  std::vector<ByteRange> ranges();
 
  private:
-  std::shared_ptr<TilePlan> load(uint32_t index, std::span<const TilePart> parts, PacketLog* log);
-  std::optional<Error> read_blocks(TilePlan& tile, const Params& params, PacketLog* log,
+  uint32_t tile_at(uint64_t place) const;
+  void use_whole_index();
+  bool may_seek(uint32_t index, std::span<const TilePart> parts) const;
+  void add_ranges(uint32_t index, std::vector<ByteRange>& ranges, Charge& charge);
+
+  std::shared_ptr<TilePlan> load(uint32_t index, PacketLog* log);
+  std::shared_ptr<TilePlan> seek(uint32_t index, std::span<const TilePart> parts);
+  /// Until the index is whole, a fault may only mean that `parts` are wrong, and gives null.
+  std::shared_ptr<TilePlan> read(uint32_t index, std::span<const TilePart> parts, PacketLog* log);
+  std::optional<Error> read_blocks(TilePlan& tile, const Params& params, PacketRequest request,
                                    Warnings& warnings);
+  void tally(const TilePlan& tile, std::span<const uint32_t> whole_layers = {});
   void report(uint32_t tile, const Error& fault);
 
-  const Codestream& codestream_;
-  const TileIndex& index_;
-  const Plan& plan_;
+  LoadContext context_;
   bool partial_;
-  BufferPool& pool_;
-  Budget& budget_;
   Warnings& warnings_;
+  const TileIndex* index_ = nullptr;  ///< Once the whole chain has been followed.
   Rect tiles_;
   uint64_t taken_ = 0;
   std::vector<std::shared_ptr<TilePlan>> kept_;
   size_t replayed_ = 0;
   WorkLimit work_;
+  WorkLimit seeking_work_;  ///< Apart, so that giving up takes nothing from the packet reader.
   std::mutex mutex_;
   std::set<uint32_t> incomplete_;
+  CoverageTally coverage_;
 };
 
 }  // namespace wavelane

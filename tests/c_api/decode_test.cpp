@@ -112,6 +112,26 @@ TEST_F(CApi, RefusesACutOffFileUnlessPartial) {
   const wavelane_report& report = *wavelane_decoder_report(decoder);
   ASSERT_EQ(report.incomplete_tile_count, 1U);
   EXPECT_EQ(report.incomplete_tiles[0], 1U);
+  ASSERT_GT(report.covered_count, 0U);
+  options.reduce = report.covered[report.covered_count - 1].reduce;
+  options.layers = report.covered[report.covered_count - 1].layers;
+  EXPECT_EQ(std::pair(options.reduce, options.layers), std::pair(1, 2));
+  options.partial = false;
+  EXPECT_EQ(decode(), WAVELANE_OK) << error.message;
+}
+
+TEST_F(CApi, TellsTheRangesOfARequest) {
+  const wavelane_ranges* found = nullptr;
+  options.tile = 1;
+  ASSERT_EQ(wavelane_image_ranges(image, &options, &found, &error), WAVELANE_OK) << error.message;
+  ASSERT_EQ(found->range_count, 1U);
+  EXPECT_EQ(found->ranges[0].size, codestream.parts[1].bytes().size());
+  EXPECT_EQ(found->ranges[0].offset + found->ranges[0].size, file.size() - 2);
+  wavelane_ranges_free(found);
+
+  options.tile = 2;
+  EXPECT_EQ(wavelane_image_ranges(image, &options, &found, &error), WAVELANE_INVALID);
+  EXPECT_EQ(found, nullptr);
 }
 
 }  // namespace

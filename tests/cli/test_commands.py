@@ -72,7 +72,9 @@ def test_strict_and_partial(rgb):
     assert "no_end.j2k: warning: " in run("decode", "no_end.j2k", "o.png").stderr
     fails("decode", "no_end.j2k", "strict.png", "--strict")
     Path("half.j2k").write_bytes(data[: len(data) // 2])
-    assert "incomplete" in run("decode", "half.j2k", "half.png", "--partial").stderr
+    warnings = run("decode", "half.j2k", "half.png", "--partial").stderr
+    assert "incomplete" in warnings
+    assert "the data fully covers" in warnings
     assert Path("half.png").exists()
 
 

@@ -37,6 +37,18 @@ void expect_near(const Plane& plane, const opj_image_comp_t& peer) {
   EXPECT_LE(peak, peer.prec < 16 ? 1 : 2);
 }
 
+// Windows of such a source go by TLM and PLT wherever a file has them.
+class RemoteFile : public Source {
+ public:
+  explicit RemoteFile(const std::filesystem::path& path) : file_(file_source(path)) {}
+
+  uint64_t size() const override { return file_->size(); }
+  void read(uint64_t offset, std::span<uint8_t> out) const override { file_->read(offset, out); }
+
+ private:
+  std::shared_ptr<const Source> file_;
+};
+
 using Field = CorpusTest;
 
 TEST_P(Field, MatchesItsHashOrAPeer) {
@@ -65,6 +77,8 @@ TEST_P(Field, HasARegionThatIsACropOfItsPicture) {
                       std::min((info.height + 1) / 2, 173U)};
   const Picture whole = decode(image);
   const Picture part = decode_everywhere(image, {.region = region});
+  const Image remote = Image::open(std::make_shared<RemoteFile>(corpus_path("field") / GetParam()));
+  EXPECT_TRUE(std::ranges::equal(decode(remote, {.region = region}).bytes(), part.bytes()));
   for (size_t c = 0; c < whole.view().planes.size(); ++c) {
     Plane crop = whole.view().planes[c];
     crop.data = crop.at(region.x, region.y);

@@ -2,7 +2,8 @@
 #include <bit>
 
 #include "codestream/markers.hpp"
-#include "codestream/tile_data.hpp"
+#include "codestream/part_finder.hpp"
+#include "codestream/tile_headers.hpp"
 #include "packets/support.hpp"
 #include "wavelane/wavelane.hpp"
 #include "writer/blocks.hpp"
@@ -74,17 +75,16 @@ std::unique_ptr<TestImage> rebuild(const Bytes& bytes, const std::vector<writer:
                                    Random& random) {
   Budget budget(UINT64_MAX);
   Charge charge(budget);
-  BufferPool pool;
   Warnings warnings;
   const auto source = memory_source(std::span(bytes));
   SourceReader input(*source, bytes.size());
   const MainHeader header = read_main_header(input, 0, charge, warnings);
-  const TileIndex index(*source, header, charge);
+  PartFinder finder(*source, header, charge);
+  const TileIndex& index = finder.all();
   auto test = std::make_unique<TestImage>(
       StreamSpec{header.size, without_mixed_blocks(header.settings), header.comments, {}});
   for (uint32_t tile = 0; tile < tiles.size(); ++tile) {
-    TileData data;
-    data.read(*source, header, index.parts_of(tile), pool, budget, charge, warnings);
+    const TileHeaders data(*source, header, index.parts_of(tile), false, charge, warnings);
     code_tile(*test, test->image.add_tile(without_mixed_blocks(data.settings)), tiles[tile],
               random);
   }

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "codestream/markers.hpp"
+#include "codestream/part_finder.hpp"
+#include "codestream/tile_headers.hpp"
 #include "packets/packet_reader.hpp"
 
 namespace wavelane::test {
@@ -102,7 +104,7 @@ std::vector<uint64_t> read_tile(const Source& source, const MainHeader& header,
   BufferPool pool;
   Warnings strict(true);
   TileData data;
-  data.read(source, header, parts, pool, budget, charge, strict);
+  data.read(TileHeaders(source, header, parts, false, charge, strict), source, pool, budget);
   const Params params(header.size, header.settings, data.settings, 0, strict);
   const TileLayout layout(header.size, params, parts[0].tile, charge);
   BlockTable table{data.base, tile.bands, {}, std::vector<Block>(tile.blocks.size())};
@@ -246,7 +248,8 @@ void expect_holds(const Bytes& bytes, const CodedImage& image) {
   const auto source = memory_source(std::span(bytes));
   SourceReader input(*source, bytes.size());
   const MainHeader header = read_main_header(input, 0, charge, strict);
-  const TileIndex index(*source, header, charge);
+  PartFinder finder(*source, header, charge);
+  const TileIndex& index = finder.all();
   EXPECT_TRUE(index.warnings().empty());
 
   auto part = stream.parts.begin();

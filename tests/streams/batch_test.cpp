@@ -369,8 +369,9 @@ TEST(Batches, TheProfileCountsLaunchesAndCopies) {
     DeviceWork total;
     for (const Stage& stage : batch.report().stages) {
       total += stage.work;
-      EXPECT_FALSE(stage.spans.empty()) << stage.name;
-      EXPECT_EQ(stage.where == "cpu", stage.work.launches == 0 && !stage.name.ends_with("load"));
+      EXPECT_EQ(stage.spans.empty(), stage.name == "planning") << stage.name;
+      if (stage.name.ends_with("load")) continue;
+      EXPECT_EQ(stage.where == "cpu", stage.work.launches == 0);
     }
     const uint64_t picture_bytes = 20 * packed_size(batch.results()[0].shape);
     EXPECT_EQ(total.launches, rig.device->launches);
