@@ -6,7 +6,7 @@
 #include <cmath>
 #include <deque>
 
-#include "gpu/cuda_memory.hpp"
+#include "cuda/memory.hpp"
 #include "gpu/series.hpp"
 #include "race.hpp"
 

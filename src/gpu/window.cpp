@@ -115,7 +115,7 @@ bool Window::add(Task& task, uint64_t most_bytes) {
   for (const PixelItem& item : task.output.render_items(palettes_))
     append(pixels_[{kRenderStep, pixel_kernel(item, false)}], item);
   task.output.record_download(recording_);
-  append(ended_, &task);
+  append(ended_, std::cref(task));
   return true;
 }
 
@@ -237,8 +237,8 @@ void Window::finish(const uint8_t* fetched, int threads) {
     }
     block = end_block;
   }
-  for (const Task* task : ended_) {
-    if (!task->error) task->output.unpack(fetched, threads);
+  for (const Task& task : ended_) {
+    if (!task.error) task.output.unpack(fetched, threads);
   }
 }
 

@@ -1,6 +1,7 @@
 // A GPU window: whole tiles of any images, turned by one thread into a recording that decodes them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -66,7 +67,7 @@ class Window {
   Recording recording_;
   BlockList blocks_;
   std::vector<Entry> tiles_;
-  std::vector<Task*> ended_;
+  std::vector<std::reference_wrapper<const Task>> ended_;
   Lists<LevelItem> levels_;
   Lists<PixelItem> pixels_;
   std::vector<int64_t> palettes_;

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <map>
 
-#include "gpu/cuda_memory.hpp"
+#include "cuda/memory.hpp"
 #include "gpu/series.hpp"
 #include "race.hpp"
 #include "table.hpp"
