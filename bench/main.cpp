@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "contenders.hpp"
-#include "gpu/gpu.hpp"
+#include "cuda/gpu.hpp"
 #include "measure_writing.hpp"
 #include "quality.hpp"
 #include "table.hpp"

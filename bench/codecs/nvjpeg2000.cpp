@@ -7,7 +7,7 @@
 #include <deque>
 
 #include "cuda/memory.hpp"
-#include "gpu/series.hpp"
+#include "cuda/series.hpp"
 #include "race.hpp"
 
 namespace wavelane::bench {

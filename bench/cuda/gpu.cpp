@@ -1,5 +1,5 @@
 // Times and checks each route of each workload, and profiles Wavelane's stages.
-#include "gpu/gpu.hpp"
+#include "cuda/gpu.hpp"
 
 #include <atomic>
 #include <bit>
@@ -9,7 +9,7 @@
 #include <map>
 
 #include "cuda/memory.hpp"
-#include "gpu/series.hpp"
+#include "cuda/series.hpp"
 #include "race.hpp"
 #include "table.hpp"
 
@@ -197,7 +197,8 @@ class GpuBenchmark {
     double wavelet_bytes = 0;
     for (const Stage& stage : profile(count).stages) {
       const bool of_blocks = stage.name.starts_with("ht ") || stage.name.ends_with(" blocks");
-      const bool of_packets = stage.name == "plan" || stage.name == "crop" || stage.name == "prepare" ||
+      const bool of_packets = stage.name == "plan" || stage.name == "crop" ||
+                              stage.name == "prepare" ||
                               (stage.name == "upload" && stage.where == "cpu");
       seconds[of_blocks ? "blocks" : of_packets ? "packets" : stage.name] += stage.seconds;
       if (stage.name == "wavelet") wavelet_bytes = double(stage.work.bytes_moved);

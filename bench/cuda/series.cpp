@@ -1,5 +1,5 @@
 // Makes the frames of a batch.
-#include "gpu/series.hpp"
+#include "cuda/series.hpp"
 
 #include <atomic>
 #include <bit>
