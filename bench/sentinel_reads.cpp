@@ -16,7 +16,7 @@ constexpr uint32_t kBandSide = 10980;
 constexpr uint32_t kTileSide = 1024;
 constexpr uint32_t kPrecinctSide = 256;
 constexpr int kBandLevels = 4;
-constexpr uint32_t kWindowSide = 500;
+constexpr uint32_t kCropSide = 500;
 
 struct Count {
   uint64_t reads = 0;
@@ -86,12 +86,12 @@ Count needs(const Region& window, uint32_t side, const std::vector<std::vector<u
   const auto along = [&](uint32_t start, uint32_t tile, int resolution) {
     const int64_t first = int64_t{start} - int64_t{tile} * kTileSide;
     const int64_t size = std::min(kTileSide, side - tile * kTileSide);
-    return reached(std::max<int64_t>(first, 0), std::min(first + kWindowSide, size) - 1, size,
+    return reached(std::max<int64_t>(first, 0), std::min(first + kCropSide, size) - 1, size,
                    resolution);
   };
   Count count;
-  for (uint32_t y = window.y / kTileSide; y * kTileSide < window.y + kWindowSide; ++y) {
-    for (uint32_t x = window.x / kTileSide; x * kTileSide < window.x + kWindowSide; ++x) {
+  for (uint32_t y = window.y / kTileSide; y * kTileSide < window.y + kCropSide; ++y) {
+    for (uint32_t x = window.x / kTileSide; x * kTileSide < window.x + kCropSide; ++x) {
       auto length = tiles.at(y * ((side + kTileSide - 1) / kTileSide) + x).begin();
       for (int resolution = 0; resolution <= kBandLevels; ++resolution) {
         for (const bool row : along(window.y, y, resolution)) {
@@ -138,8 +138,8 @@ void count_sentinel_reads(const ViewportSetup& setup) {
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): every run must see the same windows.
   Decoder decoder;
   for (int i = 0; i < 200; ++i) {
-    const auto place = [&] { return uint32_t(random() % (side - kWindowSide + 1)); };
-    const Region window{place(), place(), kWindowSide, kWindowSide};
+    const auto place = [&] { return uint32_t(random() % (side - kCropSide + 1)); };
+    const Region window{place(), place(), kCropSide, kCropSide};
     const DecodeOptions options{.region = window, .threads = 1, .device = Device::cpu};
     const Count needed = needs(window, side, tiles);
     Tallies& tallies = by_tiles.at(needed.reads / 2);

@@ -26,7 +26,7 @@ ImageView view_of(const grk_image& image) {
   return view;
 }
 
-using Owner = std::unique_ptr<grk_object, void (*)(grk_object*)>;
+using GrokOwner = std::unique_ptr<grk_object, void (*)(grk_object*)>;
 
 class Grok : public Codec {
  public:
@@ -51,7 +51,7 @@ class Grok : public Codec {
 
  private:
   std::vector<uint8_t> bytes_;  ///< A copy, since Grok asks for bytes that it may write to.
-  Owner codec_{nullptr, grk_object_unref};
+  GrokOwner codec_{nullptr, grk_object_unref};
   const grk_image* image_ = nullptr;  ///< Belongs to `codec_`.
 };
 
@@ -85,7 +85,7 @@ class GrokViewer : public Viewer {
  private:
   grk_stream_params stream_{};
   grk_decompress_parameters parameters_{};
-  Owner codec_{nullptr, grk_object_unref};
+  GrokOwner codec_{nullptr, grk_object_unref};
 };
 
 /// A codec serves for one image, whose samples it may overwrite. If `hasty`, it stops coding passes
@@ -122,7 +122,7 @@ class GrokWriter : public Writer {
     stream.buf = bytes_.data();
     stream.buf_len = bytes_.size();
     grk_cparameters settings = parameters();
-    const Owner codec(grk_compress_init(&stream, &settings, image_), grk_object_unref);
+    const GrokOwner codec(grk_compress_init(&stream, &settings, image_), grk_object_unref);
     require(codec != nullptr, "grk_compress_init");
     const uint64_t size = grk_compress(codec.get(), nullptr);
     require(size > 0, "grk_compress");
@@ -159,7 +159,7 @@ class GrokWriter : public Writer {
   bool hasty_;
   std::vector<uint8_t> bytes_;
   grk_image* image_ = nullptr;
-  Owner image_owner_{nullptr, grk_object_unref};
+  GrokOwner image_owner_{nullptr, grk_object_unref};
 };
 
 }  // namespace

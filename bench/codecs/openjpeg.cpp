@@ -11,7 +11,7 @@ namespace wavelane::bench {
 namespace {
 
 template <class T>
-using Owner = std::unique_ptr<T, void (*)(T*)>;
+using OpjOwner = std::unique_ptr<T, void (*)(T*)>;
 
 /// Feeds OpenJPEG from memory, for which it has no stream of its own.
 struct Reader {
@@ -60,14 +60,14 @@ class OpenJpeg : public Codec {
     image_.reset();
     Reader reader{job_.bytes};
     // Reads that pass the buffer's size bypass it, so a small one saves a copy.
-    const Owner<opj_stream_t> stream(opj_stream_create(4096, OPJ_TRUE), opj_stream_destroy);
+    const OpjOwner<opj_stream_t> stream(opj_stream_create(4096, OPJ_TRUE), opj_stream_destroy);
     opj_stream_set_user_data(stream.get(), &reader, nullptr);
     opj_stream_set_user_data_length(stream.get(), job_.bytes.size());
     opj_stream_set_read_function(stream.get(), Reader::read);
     opj_stream_set_skip_function(stream.get(), Reader::skip);
     opj_stream_set_seek_function(stream.get(), Reader::seek);
 
-    const Owner<opj_codec_t> codec(opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec);
+    const OpjOwner<opj_codec_t> codec(opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec);
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
     require(opj_setup_decoder(codec.get(), &parameters), "opj_setup_decoder");
@@ -82,7 +82,7 @@ class OpenJpeg : public Codec {
 
  private:
   Job job_;
-  Owner<opj_image_t> image_{nullptr, opj_image_destroy};
+  OpjOwner<opj_image_t> image_{nullptr, opj_image_destroy};
 };
 
 /// A codec serves for several windows only if the image is one tile.
@@ -112,12 +112,12 @@ class OpenJpegViewer : public Viewer {
   }
 
  private:
-  Owner<opj_stream_t> stream_;
-  Owner<opj_codec_t> codec_{opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec};
-  Owner<opj_image_t> image_{nullptr, opj_image_destroy};
+  OpjOwner<opj_stream_t> stream_;
+  OpjOwner<opj_codec_t> codec_{opj_create_decompress(OPJ_CODEC_J2K), opj_destroy_codec};
+  OpjOwner<opj_image_t> image_{nullptr, opj_image_destroy};
 };
 
-Owner<opj_image_t> blank_image(const Shape& shape) {
+OpjOwner<opj_image_t> blank_image(const Shape& shape) {
   std::vector<opj_image_cmptparm_t> components;
   for (const Channel& channel : shape.channels) {
     components.push_back({.dx = 1,
@@ -127,7 +127,7 @@ Owner<opj_image_t> blank_image(const Shape& shape) {
                           .prec = static_cast<OPJ_UINT32>(channel.precision),
                           .sgnd = channel.is_signed});
   }
-  Owner<opj_image_t> image(
+  OpjOwner<opj_image_t> image(
       opj_image_create(components.size(), components.data(), OPJ_CLRSPC_UNSPECIFIED),
       opj_image_destroy);
   require(image != nullptr, "opj_image_create");
@@ -148,10 +148,10 @@ class OpenJpegWriter : public Writer {
 
   std::span<const uint8_t> write() override {
     bytes_.clear();
-    const Owner<opj_stream_t> stream(opj_stream_default_create(OPJ_FALSE), opj_stream_destroy);
+    const OpjOwner<opj_stream_t> stream(opj_stream_default_create(OPJ_FALSE), opj_stream_destroy);
     opj_stream_set_user_data(stream.get(), &bytes_, nullptr);
     opj_stream_set_write_function(stream.get(), append);
-    const Owner<opj_codec_t> codec(opj_create_compress(OPJ_CODEC_J2K), opj_destroy_codec);
+    const OpjOwner<opj_codec_t> codec(opj_create_compress(OPJ_CODEC_J2K), opj_destroy_codec);
     opj_cparameters_t settings = parameters();
     require(opj_setup_encoder(codec.get(), &settings, image_.get()), "opj_setup_encoder");
     if (order_.threads > 1) opj_codec_set_threads(codec.get(), order_.threads);
@@ -177,7 +177,7 @@ class OpenJpegWriter : public Writer {
   }
 
   Order order_;
-  Owner<opj_image_t> image_{nullptr, opj_image_destroy};
+  OpjOwner<opj_image_t> image_{nullptr, opj_image_destroy};
   std::vector<uint8_t> bytes_;
 };
 

@@ -8,13 +8,13 @@
 namespace wavelane::pictures {
 namespace {
 
-struct Header {
+struct PgxHeader {
   Shape shape;
   std::endian order;
 };
 
 // "PG <ML|LM> [+|-]<bits> <width> <height>", with any spaces between the parts.
-Header read_header(ByteStream& stream) {
+PgxHeader read_header(ByteStream& stream) {
   stream.read_text(2);
   stream.skip_space();
   const std::string order = stream.read_text(2);
@@ -34,7 +34,7 @@ Header read_header(ByteStream& stream) {
 
 OpenPicture open_file(const Source& source, const Limits& limits) {
   ByteStream stream(source);
-  const Header header = read_header(stream);
+  const PgxHeader header = read_header(stream);
   return stored_rows(stream, header.shape, header.order, limits, [](ByteStream& rest) {
     rest.skip_space();
     if (rest.remaining() != 0)

@@ -95,11 +95,11 @@ void fill_iiif(const PresetDraft& draft) {
 
 // DICOM PS3.5 10.18.1: transfer syntax 1.2.840.10008.1.2.4.202.
 void fill_dicom(const PresetDraft& draft) {
-  constexpr int64_t kThumbnailSide = 64;
+  constexpr int64_t kBaseSide = 64;
   EncodeOptions& options = draft.options;
   const auto levels_for = [&](int64_t side) {
     int levels = 0;
-    while (ceil_shift(side, levels) > kThumbnailSide) ++levels;
+    while (ceil_shift(side, levels) > kBaseSide) ++levels;
     return levels;
   };
   const Rect& area = draft.size.area;

@@ -37,7 +37,7 @@ std::string figure(double value, bool round_up) {
 
 std::string size_in_unit(uint64_t bytes, const ImageSize& size, Unit unit) {
   const auto pixels = double(PixelGrid(size).pixels.area());
-  const std::string plain = text(bytes, " bytes");
+  std::string plain = text(bytes, " bytes");
   if (unit == Unit::ratio)
     return text(plain, ", a ratio of ", figure(raw_bytes(size) / double(bytes), false));
   if (unit == Unit::bits_per_pixel)

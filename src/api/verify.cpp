@@ -14,9 +14,9 @@ namespace {
 
 // Separate sums let the compiler use vectors.
 constexpr size_t kRun = 256;
-using Run = std::array<double, kRun>;
+using SampleRun = std::array<double, kRun>;
 
-void read_run(const Plane& plane, size_t x0, uint32_t y, size_t count, Run& run) {
+void read_run(const Plane& plane, size_t x0, uint32_t y, size_t count, SampleRun& run) {
   visit(plane.type, [&]<class T>(T) {
     const std::byte* from = plane.at(ptrdiff_t(x0), y);
     for (size_t x = 0; x < count; ++x, from += plane.sample_stride)
@@ -25,9 +25,9 @@ void read_run(const Plane& plane, size_t x0, uint32_t y, size_t count, Run& run)
 }
 
 double squared_error(const Plane& a, const Plane& b, uint32_t y) {
-  Run first;
-  Run second;
-  Run sums{};
+  SampleRun first;
+  SampleRun second;
+  SampleRun sums{};
   for (size_t x0 = 0; x0 < a.width; x0 += kRun) {
     const size_t count = std::min(kRun, a.width - x0);
     read_run(a, x0, y, count, first);

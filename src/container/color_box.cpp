@@ -9,14 +9,14 @@
 namespace wavelane {
 namespace {
 
-struct IccProfile {
+struct IccKind {
   ColorSpace space = ColorSpace::unknown;
   bool restricted = false;  ///< Curves and a matrix, for input or display: all that JP2 allows.
 };
 
 // ICC.1 7.2 and 7.3.
-IccProfile read_profile(ByteReader header) {
-  IccProfile profile{profile_space(header)};
+IccKind read_profile(ByteReader header) {
+  IccKind profile{profile_space(header)};
   header.bytes(12);
   const uint32_t device = header.u32();
   header.u32();
@@ -39,10 +39,10 @@ IccProfile read_profile(ByteReader header) {
   return profile;
 }
 
-std::optional<IccProfile> usable_profile(const Shape& shape, size_t leading, Warnings& warnings) {
+std::optional<IccKind> usable_profile(const Shape& shape, size_t leading, Warnings& warnings) {
   if (shape.icc_profile.empty()) return std::nullopt;
   try {
-    const IccProfile profile = read_profile(ByteReader(shape.icc_profile, 0, "ICC profile"));
+    const IccKind profile = read_profile(ByteReader(shape.icc_profile, 0, "ICC profile"));
     if (shape.color_space == ColorSpace::unknown ? color_count(profile.space) <= leading
                                                  : profile.space == shape.color_space) {
       return profile;

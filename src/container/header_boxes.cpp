@@ -120,8 +120,8 @@ Palette read_palette(ByteReader box) {
 }
 
 std::vector<ComponentMapping> read_component_mapping(ByteReader box) {
-  constexpr size_t kMostChannels = 65536;
-  if (box.remaining() > 4 * kMostChannels) box.reject("gives too many channels");
+  constexpr size_t kMostMappings = 65536;
+  if (box.remaining() > 4 * kMostMappings) box.reject("gives too many channels");
   std::vector<ComponentMapping> mapping(box.remaining() / 4);
   for (ComponentMapping& channel : mapping) {
     channel.component = box.u16();

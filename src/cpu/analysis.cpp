@@ -16,11 +16,11 @@ namespace {
 // Rows are read about this much at a time, and this much ahead for each further thread.
 constexpr uint64_t kReadBytes = 512 << 10;
 
-class Scheduler {
+class SlabScheduler {
  public:
   using MakeEncoder = std::function<std::unique_ptr<BlockEncoder>()>;
 
-  Scheduler(const EncodeJob& job, Isa isa, int threads, BlockUse use, const MakeEncoder& make)
+  SlabScheduler(const EncodeJob& job, Isa isa, int threads, BlockUse use, const MakeEncoder& make)
       : job_(job), isa_(isa), use_(use), make_encoder_(make), queue_(job, threads) {
     if (job.rows == nullptr) return;
     RowRing& ring = job.rows->ring;
@@ -158,7 +158,7 @@ class Scheduler {
 void analyse(const EncodeJob& job, Isa isa, int threads, BlockUse use,
              const std::function<std::unique_ptr<BlockEncoder>()>& make_encoder) {
   job.profile.progress.begin(use == BlockUse::coding ? "encode" : "survey", job.sample_count());
-  Scheduler scheduler(job, isa, threads, use, make_encoder);
+  SlabScheduler scheduler(job, isa, threads, use, make_encoder);
   run_on_threads(
       threads, [&] { scheduler.work(); }, job.rows == nullptr ? Stay::brief : Stay::indefinite);
   scheduler.check_range();

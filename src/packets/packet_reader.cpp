@@ -9,7 +9,7 @@
 namespace wavelane {
 namespace {
 
-struct Precinct {
+struct OpenPrecinct {
   PrecinctState state;
   uint16_t layers_read = 0;
   bool lost = false;  ///< A packet was damaged, so later ones cannot be read.
@@ -93,9 +93,9 @@ class PacketReader {
 
   // Returns whether there is any use in going on.
   bool take(const PacketId& packet) {
-    std::vector<Precinct>& precincts = precincts_[packet.resolution];
+    std::vector<OpenPrecinct>& precincts = precincts_[packet.resolution];
     if (packet.precinct == precincts.size()) charge_.grow(precincts, 1);
-    Precinct& precinct = precincts[packet.precinct];
+    OpenPrecinct& precinct = precincts[packet.precinct];
 
     if (adrift_ || precinct.lost) {
       if (!stream_.seek_sop()) return false;
@@ -120,7 +120,7 @@ class PacketReader {
     return request_.recover && params_.tile().may_use_sop && !stream_.has_packed_headers();
   }
 
-  void read_packet(const PacketId& packet, Precinct& precinct) {
+  void read_packet(const PacketId& packet, OpenPrecinct& precinct) {
     if (stream_.ends_in_sop()) throw PacketFault{"an SOP marker runs past its data", true};
     if (const auto number = stream_.peek_sop()) {
       if (*number != sequence_)
@@ -190,7 +190,7 @@ class PacketReader {
   bool adrift_ = false;    ///< The stream is not at the start of a packet.
   std::optional<Error> fault_;
 
-  std::vector<std::vector<Precinct>> precincts_;  ///< For each resolution, those met so far.
+  std::vector<std::vector<OpenPrecinct>> precincts_;  ///< For each resolution, those met so far.
 };
 
 }  // namespace

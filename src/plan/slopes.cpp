@@ -13,7 +13,7 @@ namespace {
 constexpr double kInclusionCost = 2;
 constexpr double kPassCost = 0.125;
 
-struct Run {
+struct PassRun {
   double gain;
   double cost;
   int end;
@@ -32,10 +32,10 @@ double cost_of(const PacketCoder::Slot& slot, int first, int end) {
 // Joins runs until their slopes fall. No sum runs from the first pass, where it would lose the
 // small gains that follow a region of interest.
 void find_hull(const PacketCoder::Slot& slot, float* slopes) {
-  std::array<Run, PacketCoder::kMostPasses> hull;
+  std::array<PassRun, PacketCoder::kMostPasses> hull;
   size_t count = 0;
   for (int pass = 0; pass < slot.block->pass_count; ++pass) {
-    Run run{slot.block->passes[pass].gain, cost_of(slot, pass, pass + 1), pass + 1};
+    PassRun run{slot.block->passes[pass].gain, cost_of(slot, pass, pass + 1), pass + 1};
     for (; count > 0 && run.gain * hull[count - 1].cost >= hull[count - 1].gain * run.cost;
          --count) {
       run.gain += hull[count - 1].gain;
@@ -44,7 +44,7 @@ void find_hull(const PacketCoder::Slot& slot, float* slopes) {
     hull[count++] = run;
   }
   int pass = 0;
-  for (const Run& run : std::span(hull).first(count)) {
+  for (const PassRun& run : std::span(hull).first(count)) {
     for (const float slope = run.slope(); pass < run.end; ++pass) slopes[pass] = slope;
   }
 }
@@ -58,7 +58,7 @@ double gain_of(const CodedBlock& block, int first_pass, int end_pass) {
 }
 
 float slope_of(const PacketCoder::Slot& slot, int first_pass, int end_pass) {
-  return Run{gain_of(*slot.block, first_pass, end_pass), cost_of(slot, first_pass, end_pass), 0}
+  return PassRun{gain_of(*slot.block, first_pass, end_pass), cost_of(slot, first_pass, end_pass), 0}
       .slope();
 }
 

@@ -12,3 +12,4 @@ add_library(wavelane_examples OBJECT
   ${PROJECT_SOURCE_DIR}/examples/decode.c ${PROJECT_SOURCE_DIR}/examples/decode.cpp
   ${PROJECT_SOURCE_DIR}/examples/encode.c ${PROJECT_SOURCE_DIR}/examples/encode.cpp)
 target_link_libraries(wavelane_examples PRIVATE wavelane::wavelane)
+set_target_properties(wavelane_examples PROPERTIES UNITY_BUILD OFF)

@@ -47,7 +47,7 @@ Case make_case(Random& random, const writer::Block& block, uint8_t size) {
   return made;
 }
 
-writer::Block random_samples(Random& random, int bits) {
+writer::Block random_ht_samples(Random& random, int bits) {
   const auto log_area = int(random.one_in(3) ? 12 : random.between(4, 11));
   const auto log_width = int(random.between(2, log_area - 2));
   const auto side = [&](int log) {
@@ -76,7 +76,7 @@ Case random_case(Random& random) {
   const uint8_t size = random.one_in(10) ? 8 : random.one_in(2) ? 4 : 2;
   const int most = most_bits(size);
   const auto bits = int(random.one_in(5) ? most : random.between(1, random.one_in(2) ? 9 : most));
-  Case made = make_case(random, random_samples(random, bits), size);
+  Case made = make_case(random, random_ht_samples(random, bits), size);
   if (random.one_in(2)) {
     made.input.fraction_bits = uint8_t(random.between(0, std::min(bits, 6)));
     made.input.last_plane = uint8_t(random.between(0, bits - made.input.fraction_bits) / 2);

@@ -12,8 +12,8 @@ void for_random_images(uint64_t first_seed, int count, const std::function<void(
   for (uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Random random(seed);
-    Settings settings =
-        random_settings(random, seed % 4 == 3 ? Wavelet::irreversible : Wavelet::reversible);
+    Settings settings = random_settings(
+        random, seed % 4 == 3 ? writer::Wavelet::irreversible : writer::Wavelet::reversible);
     if (!random.one_in(8)) settings.packet_headers = PacketHeaders::in_packets;
     if (seed % 3 == 0) {
       settings.area.x1 = settings.area.x0 + random.between(90, 130);
