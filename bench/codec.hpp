@@ -48,7 +48,7 @@ struct Contender {
   bool timed = true;  ///< Otherwise it only vouches for the pixels.
   Encoding encoding;
   std::function<Recoder(const Job&)> recoder;
-  ViewerMaker viewer;
+  std::vector<ViewerMaker> viewers;
 };
 
 /// A configuration that constructs `Adapter` from the job and `settings`.

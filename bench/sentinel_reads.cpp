@@ -135,7 +135,7 @@ void count_sentinel_reads(const ViewportSetup& setup) {
     Tally opening, fresh, warm, ranges, bytes;
   };
   std::array<Tallies, 3> by_tiles;
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): every run must see the same windows.
+  std::mt19937 random(1);  // Every run sees the same windows.
   Decoder decoder;
   for (int i = 0; i < 200; ++i) {
     const auto place = [&] { return uint32_t(random() % (side - kCropSide + 1)); };

@@ -24,10 +24,10 @@ class Viewer {
 using ViewerMaker =
     std::function<std::unique_ptr<Viewer>(const std::filesystem::path& file, int reduce)>;
 
-template <class Adapter>
-ViewerMaker viewer() {
-  return [](const std::filesystem::path& file, int reduce) {
-    return std::make_unique<Adapter>(file, reduce);
+template <class Adapter, class... Settings>
+ViewerMaker viewer(Settings... settings) {
+  return [=](const std::filesystem::path& file, int reduce) {
+    return std::make_unique<Adapter>(file, reduce, settings...);
   };
 }
 

@@ -95,12 +95,10 @@ Outcome perform(const ViewerMaker& make, const Task& task, double least_seconds)
   return outcome;
 }
 
-Outcome isolated(const Contender& contender, const Task& task, const Method& method) {
+Outcome isolated(const ViewerMaker& make, bool timed, const Task& task, const Method& method) {
   const std::shared_ptr<void> shared = shared_memory(sizeof(Outcome));
   auto& outcome = *static_cast<Outcome*>(shared.get());
-  const auto work = [&] {
-    outcome = perform(contender.viewer, task, contender.timed ? method.seconds : 0);
-  };
+  const auto work = [&] { outcome = perform(make, task, timed ? method.seconds : 0); };
   return run_isolated(work, kMostSeconds, method.verbose) ? outcome : Outcome{};
 }
 
@@ -125,14 +123,16 @@ class Tables {
       row.workload = name + (warm ? " warm" : " fresh");
       Outcome ours;
       for (size_t c = 0; c < contenders_.size(); ++c) {
-        const Outcome outcome = isolated(contenders_[c], task, method_);
-        if (c == 0) ours = outcome;
-        Score score = score_of(outcome, ours);
-        if (!contenders_[c].timed) score.seconds = 0;
-        // A peer whose handle serves only once, or is slower the second time, opens a new one.
-        c == 0 ? void(row.scores[c] = score) : row.scores[c].keep_better(score);
-        if (score.seconds > 0 && row.scores[c].seconds == score.seconds) {
-          megabytes[c] = fixed(outcome.megabytes, 1) + " MB";
+        for (const ViewerMaker& make : contenders_[c].viewers) {
+          const Outcome outcome = isolated(make, contenders_[c].timed, task, method_);
+          if (c == 0) ours = outcome;
+          Score score = score_of(outcome, ours);
+          if (!contenders_[c].timed) score.seconds = 0;
+          // A peer whose handle serves only once, or is slower the second time, opens a new one.
+          c == 0 ? void(row.scores[c] = score) : row.scores[c].keep_better(score);
+          if (score.seconds > 0 && row.scores[c].seconds == score.seconds) {
+            megabytes[c] = fixed(outcome.megabytes, 1) + " MB";
+          }
         }
       }
       times_.print(row);
@@ -163,7 +163,7 @@ class Tables {
 
 bool time_viewports(const ViewportSetup& setup, std::vector<Contender> contenders,
                     const Method& method) {
-  std::erase_if(contenders, [](const Contender& contender) { return !contender.viewer; });
+  std::erase_if(contenders, [](const Contender& contender) { return contender.viewers.empty(); });
   const std::pair<std::string, EncodeOptions> layouts[] = {
       {"one tile", {}},
       {"tiled", {.tile = Size{1024, 1024}}},

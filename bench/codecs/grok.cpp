@@ -55,12 +55,14 @@ class Grok : public Codec {
   const grk_image* image_ = nullptr;  ///< Belongs to `codec_`.
 };
 
+/// With PLT it may be faster, but it then gets some windows of tiled files wrong.
 class GrokViewer : public Viewer {
  public:
-  GrokViewer(const std::filesystem::path& file, int reduce) {
+  GrokViewer(const std::filesystem::path& file, int reduce, bool uses_plt) {
     [[maybe_unused]] static const bool kStarted = (start(1), true);
     file.string().copy(stream_.file, sizeof stream_.file - 1);
     parameters_.core.reduce = static_cast<uint8_t>(reduce);
+    parameters_.core.disable_random_access_flags = uses_plt ? 0 : GRK_RANDOM_ACCESS_PLT;
   }
 
   ImageView view(const Region& region) override {
@@ -171,7 +173,7 @@ Contender grok() {
                        Control::step,
                        {writer<GrokWriter>(Diet::planar, false),
                         writer<GrokWriter>(Diet::planar, true)}},
-          .viewer = viewer<GrokViewer>()};
+          .viewers = {viewer<GrokViewer>(true), viewer<GrokViewer>(false)}};
 }
 
 }  // namespace wavelane::bench

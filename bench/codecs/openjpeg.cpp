@@ -188,7 +188,7 @@ Contender openjpeg() {
           .configurations = {configuration<OpenJpeg>()},
           .encoding = {.classic = Control::bytes,
                        .configurations = {writer<OpenJpegWriter>(Diet::planar)}},
-          .viewer = viewer<OpenJpegViewer>()};
+          .viewers = {viewer<OpenJpegViewer>()}};
 }
 
 }  // namespace wavelane::bench

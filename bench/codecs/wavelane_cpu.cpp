@@ -110,7 +110,7 @@ Contender wavelane_cpu() {
           .configurations = {configuration<WavelaneCodec>()},
           .encoding = {Control::bytes, Control::bytes, {writer<WavelaneWriter>(Diet::interleaved)}},
           .recoder = recoder,
-          .viewer = viewer<WavelaneViewer>()};
+          .viewers = {viewer<WavelaneViewer>()}};
 }
 
 }  // namespace wavelane::bench

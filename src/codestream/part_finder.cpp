@@ -36,7 +36,7 @@ std::vector<TilePart> PartFinder::chained(uint32_t tile, std::unique_lock<std::m
   std::vector<TilePart> parts;
   while (!all_ && parts.size() <= UINT8_MAX) {
     const size_t place = first_found_[tile] - 1 + parts.size();
-    if (place == found_.size()) {
+    if (place >= found_.size()) {
       advance(lock);
     } else if (found_[place].tile == tile) {
       parts.push_back(found_[place]);

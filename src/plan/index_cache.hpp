@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <tuple>
 
 namespace wavelane {
 
@@ -26,7 +27,8 @@ class IndexCache {
     uint32_t resolution = 0;
     uint64_t precinct = 0;
 
-    auto operator<=>(const Key&) const = default;
+    auto fields() const { return std::tie(last_part, parts, listed, kind, resolution, precinct); }
+    bool operator<(const Key& other) const { return fields() < other.fields(); }
   };
 
   explicit IndexCache(uint64_t capacity) : capacity_(capacity) {}

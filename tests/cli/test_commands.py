@@ -164,7 +164,7 @@ def test_profile_as_json(rgb, words):
     assert profile["device_note"]
     assert profile["peak_memory"] > 0
     spans = {event["name"]: event for event in profile["traceEvents"] if event["ph"] == "X"}
-    assert set(spans) == set(stages)
+    assert set(spans) == set(stages) - {"planning"}  # That one is a sum.
     total, write = spans["total"], spans["write"]
     assert total["ts"] == 0 < write["ts"] < write["ts"] + write["dur"] <= total["dur"]
     assert write["tid"] == total["tid"] == spans["decode"]["tid"]
