@@ -22,6 +22,18 @@ Request band_of(const Request& request, const RowMap& map, Rows rows) {
   return band;
 }
 
+std::vector<Coverage> covered_by_both(std::span<const Coverage> a, std::span<const Coverage> b) {
+  std::vector<Coverage> both;
+  while (!a.empty() && !b.empty()) {
+    const Coverage common{std::max(a[0].reduce, b[0].reduce), std::min(a[0].layers, b[0].layers)};
+    if (!both.empty() && both.back().reduce == common.reduce) both.pop_back();
+    both.push_back(common);
+    if (a[0].layers == common.layers) a = a.subspan(1);
+    if (b[0].layers == common.layers) b = b.subspan(1);
+  }
+  return both;
+}
+
 // For a back end that does not stream, each band is a region of its own.
 template <class Decode>
 Report decode_in_bands(const Request& request, const Outlet& out, BufferPool& pool, Budget& budget,
@@ -40,6 +52,7 @@ Report decode_in_bands(const Request& request, const Outlet& out, BufferPool& po
     const Request band = band_of(request, map, rows);
     const ImageView view = ring.band(rows);
     const Report part = decode(band, view);
+    report.covered = rows.first == 0 ? part.covered : covered_by_both(report.covered, part.covered);
     warnings.add(part.warnings);
     incomplete.insert(part.incomplete_tiles.begin(), part.incomplete_tiles.end());
     profile.time("write rows", [&] { out.sink->write(rows, view); });

@@ -17,13 +17,17 @@ void ProgressMeter::begin(std::string_view step, uint64_t total) {
 
 void ProgressMeter::end() {
   if (!callback_) return;
-  done_ = total_;
   report(1);
 }
 
-ProgressCallback ProgressMeter::nested(std::string_view step) const {
+ProgressCallback ProgressMeter::nested(std::string_view step) {
   if (!callback_ || std::this_thread::get_id() != caller_) return {};
-  return [this, step](const Progress& inner) { return callback_({step, inner.fraction}); };
+  return [this, step](const Progress& inner) {
+    step_ = step;
+    total_ = 0;
+    report(inner.fraction);
+    return true;
+  };
 }
 
 void ProgressMeter::report_if_due() {

@@ -25,8 +25,8 @@ class ProgressMeter {
   }
   void end();
 
-  /// For a call within this one: it reports as `step`.
-  ProgressCallback nested(std::string_view step) const;
+  /// For a call within this one: it reports as `step`, which then stays this one's step.
+  ProgressCallback nested(std::string_view step);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -28,6 +28,7 @@ struct BlockInput {
   /// `BandRule::weight`, or 0 if gains and errors are not wanted. They need a final cleanup pass.
   float weight;
   CodedBlock* out;
+  bool kept_whole = false;  ///< It will never be cut, so its passes may be `joined`.
 };
 
 /// One thread's encoder. A block with no bit set in the plane of its last cleanup pass, or above,

@@ -9,8 +9,9 @@ namespace wavelane {
 namespace {
 
 constexpr int64_t kRenderWidth = 2048;
-constexpr int64_t kLeastPieceHeight = 16;
-constexpr int64_t kLeastPiecePixels = 1 << 16;
+constexpr uint64_t kLeastPieceHeight = 16;
+constexpr uint64_t kLeastPieceSamples = 3 << 16;
+constexpr uint64_t kSamplesAhead = 1536;  // Across a row of strips, for each further thread.
 
 }  // namespace
 
@@ -20,12 +21,13 @@ RowFlow::RowFlow(const DecodeJob& job, Isa isa, int threads)
       map_(job.plan, job.rows != nullptr ? job.rows->total() : uint32_t(job.plan.picture.height())),
       delivers_(job.rows != nullptr && job.rows->delivers()),
       finishes_(!job.plan.is_direct() || job.rows->converts()) {
-  // Further threads fill further rows of strips, while one is on its way out. Half of them suffice,
-  // since the rest have blocks to decode.
-  const int64_t width = std::max<int64_t>(job.plan.picture.width(), 1);
-  const int64_t ahead = threads == 1 ? 0 : ceil_div(threads, 2 * ceil_div(width, kStripWidth));
+  // Further threads fill further rows of strips, while one is on its way out. Most threads have
+  // blocks to decode, and rows that wait for the caller gain nothing from being early.
+  const uint64_t row_samples = job.plan.sample_count() / std::max(map_.total(), 1U) + 1;
+  const uint64_t ahead =
+      ((threads - 1) * kSamplesAhead * (delivers_ ? 1 : 2) + row_samples - 1) / row_samples;
   capacity_ = map_.stretch() * (kTallestStrip + ahead * kStripHeight);
-  piece_height_ = std::max(kLeastPieceHeight, kLeastPiecePixels / width);
+  piece_height_ = std::max(kLeastPieceHeight, kLeastPieceSamples / row_samples);
 
   if (job.rows != nullptr) job.rows->reserve(capacity_);
   if (job.plan.is_direct()) return;

@@ -135,7 +135,12 @@ class Scheduler {
     constexpr uint64_t kHeadroom = uint64_t{64} << 20;
     return !planning_ && !planned_all_ &&
            (windows_.empty() ||
-            (windows_.size() <= threads_ && job_.budget.remaining() > kHeadroom));
+            (windows_.size() <= threads_ && job_.budget.remaining() > kHeadroom &&
+             !waits_for_caller(*windows_.back().window)));
+  }
+
+  bool waits_for_caller(const Window& window) const {
+    return flow_ != nullptr && flow_->delivers() && !has_room(window.strips.front());
   }
 
   void plan(std::unique_lock<std::mutex>& lock) {

@@ -134,7 +134,8 @@ void SlabCoder::list_blocks(CodedTile& tile, const Resolution& resolution, uint3
            .last_plane = uint8_t(job_.roi ? 0 : rule.last_plane(index)),
            .last_pass = kCleanup,
            .weight = job_.measure || !coding ? rule.weight : 0,
-           .out = &tile.blocks[index]});
+           .out = &tile.blocks[index],
+           .kept_whole = !job_.measure});
       if (!(rect & roi).empty())
         shift_roi(blocks_.back(), rect, roi, component.roi_shift, scratch_);
     }

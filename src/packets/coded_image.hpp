@@ -20,6 +20,10 @@ struct CodedBlock {
   uint16_t pass_count = 0;     ///< 0 if it has nothing to code.
   uint8_t first_plane = 0;     ///< The plane that the first pass, a cleanup pass, codes.
   uint8_t magnitude_bits = 0;  ///< Magnitudes are below 2^this, so the band needs as many planes.
+  /// One entry stands for all passes, which are one segment and can only be taken together.
+  bool joined = false;
+
+  CodedPass& pass(int index) const { return passes[joined ? 0 : index]; }
 };
 
 struct CodedTile {

@@ -41,7 +41,7 @@ class PacketCoder {
     uint8_t length_bits = 3;       ///< Lblock, after the closed packets,
     uint8_t next_length_bits = 3;  ///< and after the open one.
 
-    uint32_t end_of(int passes) const { return passes == 0 ? 0 : block->passes[passes - 1].end; }
+    uint32_t end_of(int passes) const { return passes == 0 ? 0 : block->pass(passes - 1).end; }
   };
 
   struct Precinct {

@@ -52,9 +52,9 @@ class PacketStore {
       const PacketCoder::Slot& slot = coder.slots()[s];
       const CodedBlock& block = *slot.block;
       int passes = slot.sent;
-      while (passes < block.pass_count && block.passes[passes].layer <= layer) ++passes;
+      while (passes < block.pass_count && block.pass(passes).layer <= layer) ++passes;
       if (passes < block.pass_count) {
-        next_used = std::min<uint32_t>(next_used, block.passes[passes].layer);
+        next_used = std::min<uint32_t>(next_used, block.pass(passes).layer);
       }
       if (passes == slot.sent) continue;
       coder.take(index, s, passes);
@@ -79,8 +79,9 @@ void mark_blank_layers(PacketCoder& coder) {
   if (coder.layers() == 1) return;  // The first layer's empty packets all fit a byte.
   for (uint32_t layer = 0; layer < coder.layers(); ++layer) coder.set_blank(layer, true);
   for (const PacketCoder::Slot& slot : coder.slots()) {
-    for (const CodedPass& pass : std::span(slot.block->passes, slot.block->pass_count)) {
-      if (pass.layer < coder.layers()) coder.set_blank(pass.layer, false);
+    for (int pass = 0; pass < slot.block->pass_count; ++pass) {
+      const uint16_t layer = slot.block->pass(pass).layer;
+      if (layer < coder.layers()) coder.set_blank(layer, false);
     }
   }
 }

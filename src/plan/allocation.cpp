@@ -186,7 +186,7 @@ class Allocator {
     const Slot& slot = slots_[offer.slot];
     double error = selection_.error();
     for (int pass = slot.taken; pass < offer.end; ++pass) {
-      error -= slot.block->passes[pass].gain;
+      error -= slot.block->pass(pass).gain;
       if (error <= error_goal_) offer.end = uint16_t(pass + 1);
     }
     return offer;

@@ -111,8 +111,8 @@ Attempt RateControl::attempt() const {
   for (const CodedTile& tile : job_.image.tiles) {
     for (const CodedBlock& block : tile.blocks) {
       result.whole.error += block.error;
-      for (int pass = block.pass_count; pass-- > 0 && block.passes[pass].layer == kNoLayer;) {
-        result.whole.bytes += block.passes[pass].end - (pass > 0 ? block.passes[pass - 1].end : 0);
+      for (int pass = block.pass_count; pass-- > 0 && block.pass(pass).layer == kNoLayer;) {
+        result.whole.bytes += block.pass(pass).end - (pass > 0 ? block.pass(pass - 1).end : 0);
         result.keeps_all = false;
       }
     }

@@ -126,7 +126,7 @@ void Selection::close_layer(bool is_last) {
     for (uint32_t s = at.first_slot; s < at.end_slot && (is_last || !at.is_empty()); ++s) {
       const Slot& slot = coder_.slots()[s];
       for (int pass = slot.sent; pass < (is_last ? slot.block->pass_count : slot.taken); ++pass) {
-        slot.block->passes[pass].layer = pass < slot.taken ? layer_ : kNoLayer;
+        slot.block->pass(pass).layer = pass < slot.taken ? layer_ : kNoLayer;
       }
     }
     coder_.close(p);

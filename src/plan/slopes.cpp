@@ -35,7 +35,7 @@ void find_hull(const PacketCoder::Slot& slot, float* slopes) {
   std::array<PassRun, PacketCoder::kMostPasses> hull;
   size_t count = 0;
   for (int pass = 0; pass < slot.block->pass_count; ++pass) {
-    PassRun run{slot.block->passes[pass].gain, cost_of(slot, pass, pass + 1), pass + 1};
+    PassRun run{slot.block->pass(pass).gain, cost_of(slot, pass, pass + 1), pass + 1};
     for (; count > 0 && run.gain * hull[count - 1].cost >= hull[count - 1].gain * run.cost;
          --count) {
       run.gain += hull[count - 1].gain;
@@ -53,7 +53,7 @@ void find_hull(const PacketCoder::Slot& slot, float* slopes) {
 
 double gain_of(const CodedBlock& block, int first_pass, int end_pass) {
   double gain = 0;
-  for (int pass = end_pass; pass-- > first_pass;) gain += block.passes[pass].gain;
+  for (int pass = end_pass; pass-- > first_pass;) gain += block.pass(pass).gain;
   return gain;
 }
 

@@ -141,3 +141,18 @@ def test_long_work_shows_a_bar_and_an_interrupt_leaves_nothing():
     os.close(terminal)
     os.close(its_end)
     assert snapshot() == before
+
+
+def test_a_codestream_may_lie_beyond_4_gib():
+    samples = noise(9, 9, 3).astype("u1")
+    np.save("in.npy", samples)
+    run("encode", "in.npy", "near.jp2")
+    near = Path("near.jp2").read_bytes()
+    start, gap = near.index(b"jp2c") - 4, 5 << 30
+    with Path("far.jp2").open("wb") as file:
+        file.write(near[:start] + struct.pack(">I4sQ", 1, b"free", 16 + gap))
+        file.seek(gap, os.SEEK_CUR)
+        file.write(near[start:])
+    run("decode", "far.jp2", "out.npy")
+    Path("far.jp2").unlink()
+    assert np.array_equal(np.load("out.npy"), samples)

@@ -142,6 +142,24 @@ TEST(Rows, ComeFromAGpuBandByBand) {
   }
 }
 
+TEST(Rows, GiveTheBestOfACutFileOnEveryDevice) {
+  Bytes file =
+      encode(textured(90, 3000, 1), {.ht = true, .boxed = false, .packets = {Progression::rpcl}})
+          .bytes;
+  file.resize(file.size() * 2 / 3);
+  const Image image = Image::open(file);
+  const DecodeOptions options{
+      .partial = true, .sample_type = SampleType::u64, .limits = {16 << 20}};
+  const Picture whole = decode(image, options);
+  for (const Target& target : {std::cref(targets().front()), std::cref(targets().back())}) {
+    PictureSink sink(whole.shape());
+    const Report report = target.decode(image, options, sink);
+    EXPECT_TRUE(same_bytes(sink.picture, whole)) << target.name();
+    EXPECT_EQ(report.incomplete_tiles, whole.report.incomplete_tiles);
+    EXPECT_EQ(report.covered, (std::vector<Coverage>{{1, 1}}));
+  }
+}
+
 class FlatSource final : public RowSource {
  public:
   void read(Rows rows, const ImageView& band) override {

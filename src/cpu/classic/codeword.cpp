@@ -19,7 +19,8 @@ void Codeword::open(std::span<const SymbolPass> passes, uint8_t style, CodedBloc
     size += round_up(pass.symbols.size(), kChunk);
   }
   // `close` needs room for the number and its stuffed form, which is at most a seventh longer.
-  if (buffer_.size() < 3 * size) buffer_ = pool.take(3 * size, budget);
+  // Outgrown buffers stay in the pool, so there are to be few.
+  if (buffer_.size() < 3 * size) buffer_ = pool.take(std::bit_ceil(3 * size), budget);
   bits_ = buffer_.data();
   std::memset(bits_, 0, 2 * sizeof(uint64_t));
   uint8_t* to = bits_ + lead;
@@ -100,15 +101,18 @@ uint8_t* Codeword::stuff_segment(size_t& pass, uint32_t start, const uint8_t* ba
 void Codeword::close(Scratch& store) {
   uint8_t* const stuffed = bits_ + position_ / 8 + 2 * sizeof(uint64_t);
   uint8_t* end = stuffed;
-  auto* passes = store.take<CodedPass>(passes_.size());
+  coded_.resize(passes_.size());
   for (size_t pass = 0; pass < passes_.size();) {
     const uint32_t start = pass == 0 ? kFirstPosition : passes_[pass - 1].position + kTailBits;
-    end = stuff_segment(pass, start, stuffed, end, passes);
+    end = stuff_segment(pass, start, stuffed, end, coded_.data());
   }
-  uint8_t* bytes = store.take<uint8_t>(size_t(end - stuffed));
-  std::copy(stuffed, end, bytes);
-  out_->bytes = bytes;
-  out_->passes = passes;
+  // A huge picture's passes would take a sixth as much memory as its bytes.
+  const std::span kept = std::span(coded_).last(out_->joined ? 1 : coded_.size());
+  uint8_t* const room = store.take<uint8_t>(kept.size_bytes() + size_t(end - stuffed));
+  out_->passes = reinterpret_cast<CodedPass*>(room);
+  std::ranges::copy(kept, out_->passes);
+  out_->bytes = room + kept.size_bytes();
+  std::copy(stuffed, end, room + kept.size_bytes());
   out_->pass_count = uint16_t(passes_.size());
 }
 

@@ -91,6 +91,7 @@ class Codeword {
   uint8_t style_ = 0;
   size_t pass_ = 0;
   std::vector<Pass> passes_;
+  std::vector<CodedPass> coded_;
   CodedBlock* out_ = nullptr;
   Buffer buffer_;  ///< The number, and after it the symbols, whose place it takes as it grows.
 };

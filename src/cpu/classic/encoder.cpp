@@ -52,6 +52,8 @@ class ClassicEncoder final : public BlockEncoder {
     out.magnitude_bits = uint8_t(block.last_plane + scan.planes);
     out.first_plane = out.magnitude_bits - 1;
 
+    out.joined = block.kept_whole && (block.style & (kBypass | kTerminateAll)) == 0;
+
     BlockSymbols symbols(block, scan, scratch_);
     const auto lane = size_t(std::countr_one(busy_));
     words_[lane].open(symbols.passes(pass_count), block.style, out, pool_, budget_);
