@@ -165,7 +165,7 @@ def test_profile_as_json(rgb, words):
     assert profile["peak_memory"] > 0
     spans = {event["name"]: event for event in profile["traceEvents"] if event["ph"] == "X"}
     assert set(spans) == set(stages) - {"planning"}  # That one is a sum.
-    total, write = spans["total"], spans["write"]
+    total, write = spans["total"], spans["write rows"]
     assert total["ts"] == 0 < write["ts"] < write["ts"] + write["dur"] <= total["dur"]
     assert write["tid"] == total["tid"] == spans["decode"]["tid"]
 
