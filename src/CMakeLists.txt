@@ -6,7 +6,7 @@ pkg_check_modules(expat REQUIRED IMPORTED_TARGET GLOBAL expat)
 find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp base/*.cpp codestream/*.cpp container/*.cpp cpu/*.cpp
-  cpu/*/*.cpp gpu/*.cpp layout/*.cpp packets/*.cpp plan/*.cpp)
+  cpu/*/*.cpp gpu/*.cpp gpu/encode/*.cpp layout/*.cpp packets/*.cpp plan/*.cpp)
 # These are compiled once for each instruction set, and listed first because they take the longest.
 foreach(source IN LISTS sources)
   file(STRINGS ${source} per_target REGEX hwy/foreach_target.h)

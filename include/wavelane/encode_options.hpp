@@ -136,6 +136,7 @@ struct EncodeOptions {
   bool verify = false;
   int threads = 0;  ///< The most threads at work, the caller's included; 0 for all cores.
   Device device = Device::automatic;
+  int device_index = 0;  ///< Which GPU, as its platform counts them.
   bool profile = false;  ///< Fills `EncodeReport::stages`.
   Limits limits;
   ProgressCallback progress;
@@ -153,6 +154,7 @@ struct RecodeOptions {
   bool verify = false;
   int threads = 0;
   Device device = Device::automatic;
+  int device_index = 0;  ///< Which GPU, as its platform counts them.
   bool profile = false;
   Limits limits;
   ProgressCallback progress;
@@ -168,6 +170,20 @@ enum class Method {
 
 WAVELANE_API std::string_view name(Method method);
 
+/// The binary decisions that classic blocks were coded from, before any was cut off for a target.
+struct SymbolCounts {
+  uint64_t cleanup = 0;  ///< By the kind of their pass.
+  uint64_t propagation = 0;
+  uint64_t refinement = 0;
+  uint64_t raw = 0;      ///< Those of them that bypass the arithmetic coder.
+  uint64_t samples = 0;  ///< Of the picture.
+
+  uint64_t total() const { return cleanup + propagation + refinement; }
+  uint64_t arithmetic() const { return total() - raw; }
+  /// Symbols for each sample.
+  double density() const { return double(total()) / double(samples); }
+};
+
 struct EncodeReport {
   uint64_t size = 0;  ///< Of the whole output, in bytes.
   Method method = Method::pixels;
@@ -181,6 +197,7 @@ struct EncodeReport {
   Device device = Device::cpu;
   std::string device_note;  ///< What ran the job, and why.
   std::vector<Stage> stages;
+  std::optional<SymbolCounts> symbols;  ///< With `profile`, from a classic encode on a GPU.
 };
 
 }  // namespace wavelane

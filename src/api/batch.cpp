@@ -1,9 +1,8 @@
 // The public batch and its decoder.
 #include "wavelane/batch.hpp"
 
+#include "api/batch_rules.hpp"
 #include "api/batch_state.hpp"
-#include "api/workspace.hpp"
-#include "base/guard.hpp"
 
 namespace wavelane {
 
@@ -31,16 +30,12 @@ struct BatchDecoder::State : Workspace {
     }
   }
 
-  static Device device_for(const BatchOptions& options) {
-    const bool implied =
-        options.decode.device == Device::automatic && options.memory == Memory::device;
-    return implied ? Device::cuda : options.decode.device;
-  }
-
   void submit(const std::shared_ptr<BatchState>& batch) {
     wait();
-    batch->submit(backend(device_for(batch->options), batch->options.decode.device_index), pool,
-                  outputs);
+    const BatchOptions& options = batch->options;
+    batch->submit(
+        backend(device_for(options.decode.device, options.memory), options.decode.device_index),
+        pool, outputs);
     pending = batch;
   }
 
@@ -48,13 +43,7 @@ struct BatchDecoder::State : Workspace {
     const std::shared_ptr<BatchState> batch = std::move(pending);
     if (!batch) return;
     batch->wait();
-    const Device device = device_for(batch->options);
-    if (device == batch->options.decode.device) {
-      note_device(device, batch->report);
-    } else {
-      batch->report.device = device;
-      batch->report.device_note += ", which holds the output";
-    }
+    note_device(batch->options.decode.device, batch->options.memory, batch->report);
     for (BatchResult& result : batch->results) result.report.device = batch->report.device;
   }
 

@@ -4,26 +4,13 @@
 #include <cmath>
 #include <tuple>
 
+#include "api/batch_rules.hpp"
 #include "api/planning_stages.hpp"
-#include "base/guard.hpp"
 #include "base/huge_pages.hpp"
 #include "base/thread_pool.hpp"
 
 namespace wavelane {
 namespace {
-
-// A caller's `Source` may throw anything, and that too fails only its own item.
-Error to_error(const std::exception_ptr& cause) {
-  try {
-    guard([&] { std::rethrow_exception(cause); });
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::exception& error) {
-    return {ErrorKind::io, error.what()};
-  } catch (...) {
-  }
-  return {ErrorKind::cancelled, "the source threw an exception"};
-}
 
 std::vector<Scaling> scalings_of(const BatchOptions& options) {
   const auto& [decode, memory, stream, scale, offset] = options;
@@ -53,14 +40,7 @@ void apply_scalings(std::span<const Scaling> scalings, const ImageView& view) {
 
 void check_options(const BatchOptions& options) {
   if (options.decode.threads < 0) fail(ErrorKind::invalid, "threads cannot be negative");
-  if (options.memory == Memory::device && options.decode.device == Device::cpu)
-    fail(ErrorKind::invalid, "the CPU cannot decode to device memory");
-  if (options.memory != Memory::device && options.stream != nullptr)
-    fail(ErrorKind::invalid, "a stream is only for output in device memory");
-}
-
-bool lacked_room(const std::optional<Error>& error) {
-  return error && (error->kind() == ErrorKind::limit || error->kind() == ErrorKind::memory);
+  check_memory_options(options.memory, options.decode.device, options.stream);
 }
 
 }  // namespace

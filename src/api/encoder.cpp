@@ -11,17 +11,15 @@ struct Encoder::State : Workspace {
   template <class Input>
   EncodeReport encode(const Shape& shape, Input& in, const EncodeOptions& options, Budget& budget,
                       Sink& out) {
-    EncodeReport report =
-        run_encode(shape, in, options, backend(options.device), pool, budget, out);
+    EncodeReport report = run_encode(
+        shape, in, options, backend(options.device, options.device_index), pool, budget, out);
     note_device(options.device, report);
     return report;
   }
 
   EncodeReport recode(const Image& image, const RecodeOptions& options, Budget& budget, Sink& out) {
-    if (options.device != Device::automatic && options.device != Device::cpu) {
-      fail(ErrorKind::device, "the ", name(options.device), " device cannot recode; the CPU can");
-    }
-    EncodeReport report = run_recode(image, options, backend(Device::cpu), pool, budget, out);
+    EncodeReport report = run_recode(image, options, backend(options.device, options.device_index),
+                                     pool, budget, out);
     note_device(options.device, report);
     return report;
   }

@@ -115,9 +115,11 @@ PreparedStream Encoding::file() {
   report = {.size = boxes.size() + stream.size,
             .exact = result.exact,
             .psnr = result.psnr,
-            .warnings = request_.warnings};
+            .warnings = request_.warnings,
+            .symbols = symbols_};
   for (const LayerOutcome& layer : result.layers)
     report.layer_sizes.push_back(boxes.size() + layer.bytes);
+  report.layer_sizes.back() = report.size;
   report.verified = result.layers.back().psnr.has_value();
   if (options_.verify && !std::exchange(report.verified, true)) report.psnr = measure(stream, 0);
   if (report.verified) {

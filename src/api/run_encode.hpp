@@ -21,6 +21,7 @@ class Encoding final : public EncodeTask {
   PreparedStream file() override;
   bool compares() const override;
   void compare_with(ImageView pixels) override { host_pixels_ = std::move(pixels); }
+  void note_symbols(const SymbolCounts& counts) override { symbols_ = counts; }
 
   /// After `file`. It says nothing of the device or the stages.
   EncodeReport report;
@@ -34,10 +35,12 @@ class Encoding final : public EncodeTask {
   CodedImage image_;
   std::optional<RateControl> control_;
   std::optional<ImageView> host_pixels_;
+  std::optional<SymbolCounts> symbols_;
 };
 
 EncodeReport run_encode(const Shape& shape, const ImageView& in, const EncodeOptions& options,
                         Backend& backend, BufferPool& pool, Budget& budget, Sink& out);
-EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options, Backend& backend, BufferPool& pool, Budget& budget, Sink& out);
+EncodeReport run_encode(const Shape& shape, RowSource& in, const EncodeOptions& options,
+                        Backend& backend, BufferPool& pool, Budget& budget, Sink& out);
 
 }  // namespace wavelane

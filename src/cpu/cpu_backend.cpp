@@ -4,6 +4,7 @@
 #include "cpu/analysis.hpp"
 #include "cpu/channel_groups.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/plane_wavelet.hpp"
 #include "cpu/recode_blocks.hpp"
 #include "cpu/scheduler.hpp"
 #include "cpu/surveyor.hpp"
@@ -48,6 +49,10 @@ class CpuBackend final : public Backend {
   void recode(const RecodeJob& job) override {
     recode_blocks(job, isa_, useful_threads(job.samples, job.threads),
                   [&] { return make_encoder(job.image, job.pool, job.budget); });
+  }
+
+  void transform(const WaveletJob& job) override {
+    transform_plane(job, isa_, useful_threads(job.area.area(), job.threads));
   }
 
  private:

@@ -1,7 +1,3 @@
-// A block is coded again as far as the same pass of the same plane. Both coders' propagation passes
-// visit the same samples, given the same causal flag, so every sample keeps its bits and the plane
-// that they end in. The bit that a decoder sets below that plane is therefore never coded.
-//
 // No block depends on another, so all of an image's are sorted together. A batch is coded straight
 // after it is decoded, while its coefficients are in cache.
 #include "cpu/recode_blocks.hpp"
@@ -33,8 +29,8 @@ BlockInput input_of(const BlockJob& job) {
           .orientation = code.orientation,
           .style = to.style,
           .fraction_bits = 0,
-          .last_plane = uint8_t(code.first_plane - pass_depth(code.passes - 1)),
-          .last_pass = pass_kind(code.passes - 1),
+          .last_plane = last_plane(code),
+          .last_pass = last_pass(code),
           .weight = 0,
           .out = to.block};
 }
@@ -73,41 +69,12 @@ class BlockRecoder {
     charge_.reserve_more(jobs_, count);
     charge_.reserve_more(destinations_, count);
 
-    auto from = job_.tiles.begin();
-    for (CodedTile& to : job_.image.tiles) {
-      if (const TilePlan* tile = *from++) {
-        for (const Resolution& resolution : to.layout.resolutions)
-          list_blocks(*tile, to, resolution);
-      }
-    }
-  }
-
-  void list_blocks(const TilePlan& from, CodedTile& to, const Resolution& resolution) {
-    const uint32_t lowest = from.layout.components[resolution.component].first_resolution;
-    const Resolution& old = from.layout.resolutions[lowest + resolution.index];
-    const uint8_t style = to.layout.components[resolution.component].coding->style;
-    for (uint32_t band = old.first_band; band < old.end_band(); ++band) {
-      const BandBlocks& blocks = to.bands[resolution.first_band + band - old.first_band];
-      for (int64_t row = blocks.cells.y0; row < blocks.cells.y1; ++row) {
-        for (int64_t column = blocks.cells.x0; column < blocks.cells.x1; ++column) {
-          const Block& block = from.table.blocks[from.table.bands[band].index_of(column, row)];
-          if (block.passes == 0) continue;
-          add_block(from, block, from.code_of(old, band, block, column, row),
-                    to.blocks[blocks.index_of(column, row)], style);
-        }
-      }
-    }
-  }
-
-  void add_block(const TilePlan& tile, const Block& block, BlockCode code, CodedBlock& out,
-                 uint8_t style) {
-    // The magnitudes are wanted as they were coded.
-    code.roi_shift = 0;
-    code.keep_half = false;
-    destinations_.push_back({BlockSamples(code), &out, style});
-    Destination& to = destinations_.back();
-    to.size = std::max<uint8_t>(to.size, 2);
-    jobs_.push_back({code, &tile.table, &block, &to, &tile});
+    for_each_block(job_, [&](const RecodedBlock& block) {
+      destinations_.push_back({BlockSamples(block.code), &block.to, block.style});
+      Destination& to = destinations_.back();
+      to.size = std::max<uint8_t>(to.size, 2);
+      jobs_.push_back({block.code, &block.tile.table, &block.from, &to, &block.tile});
+    });
   }
 
   void work(BlockEncoder& encoder) {

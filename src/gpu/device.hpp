@@ -23,6 +23,29 @@ enum class KernelId {
   plain_pixels_float,
   pixels,
   pixels_float,
+
+  split,  ///< Analysis of words,
+  split_float,
+  split8,  ///< and of pixels.
+  split8_float,
+  split16,
+  split16_float,
+  split_rgb8,
+  split_rgb8_float,
+  split_rgb16,
+  split_rgb16_float,
+  split_any,
+  split_any_float,
+  survey,
+  ht_cleanup,
+  ht_end,
+  ht_refine,
+  classic_model,
+  classic_order,
+  classic_mq,
+  classic_raw,
+  classic_stuff,
+  pieces,
 };
 
 /// Where memory is.

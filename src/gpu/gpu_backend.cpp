@@ -5,7 +5,9 @@
 #include <array>
 #include <optional>
 
+#include "gpu/encode/encoder.hpp"
 #include "gpu/flight.hpp"
+#include "gpu/plane_wavelet.hpp"
 
 namespace wavelane::gpu {
 namespace {
@@ -84,6 +86,13 @@ class GpuBackend final : public Backend {
     return device_->allocate(Space::device, size);
   }
 
+  void encode_file(EncodeTask& task, Sink& out) override { encoder_.encode_file(task, out); }
+  void encode_batch(EncodeTasks& tasks) override { encoder_.encode_batch(tasks); }
+  void recode(const RecodeJob& job) override { encoder_.recode(job); }
+  void transform(const WaveletJob& job) override {
+    transform_plane(job, encoder_.first_line().runner);
+  }
+
  private:
   Room room_for(const DecodeBatch& batch) const {
     // One share is left for the host's tables, and for estimates that fall short.
@@ -122,6 +131,7 @@ class GpuBackend final : public Backend {
   uint64_t flight_size_;
   std::array<std::optional<Flight>, kFlights> flights_;
   size_t turn_ = 0;
+  GpuEncoder encoder_{device_, flight_size_};
 };
 
 }  // namespace

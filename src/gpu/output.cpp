@@ -17,41 +17,7 @@ Destination packed(uint64_t offset, Storage storage, int64_t pixel_size, int64_t
   return {offset, pixel_size * width, pixel_size, 1, 0, kOutput, storage, true};
 }
 
-bool is_empty(const Plane& plane) { return plane.width == 0 || plane.height == 0; }
-
-// Where the plane's first and last bytes both are, as far as that matters.
-Space space_of(const Plane& plane, size_t pixel_size, const Device& device) {
-  const ptrdiff_t x = ptrdiff_t{plane.width} - 1;
-  const ptrdiff_t y = ptrdiff_t{plane.height} - 1;
-  const bool rightward = plane.sample_stride > 0;
-  const bool downward = plane.row_stride > 0;
-  const Space first = device.space_of(plane.at(rightward ? 0 : x, downward ? 0 : y));
-  const Space last =
-      device.space_of(plane.at(rightward ? x : 0, downward ? y : 0) + pixel_size - 1);
-  return first == last || first == Space::other_device ? first : Space::pageable;
-}
-
 }  // namespace
-
-bool Output::Raster::has_whole_rows() const {
-  return plane.sample_stride == ptrdiff_t(pixel_size) && plane.row_stride >= ptrdiff_t(row_size());
-}
-
-std::vector<Output::Raster> Output::rasters_of(const std::vector<Plane>& planes) {
-  const auto by_address = [](const Plane& a, const Plane& b) { return a.data < b.data; };
-  const Plane& first = *std::min_element(planes.begin(), planes.end(), by_address);
-  const size_t pixel_size = planes.size() * size_of(first.type);
-  const auto interleaves = [&](const Plane& plane) {
-    return plane.type == first.type && plane.width == first.width && plane.height == first.height &&
-           plane.row_stride == first.row_stride && Raster{plane, pixel_size}.has_whole_rows() &&
-           size_t(plane.at(0, 0) - first.at(0, 0)) < pixel_size;
-  };
-  if (std::all_of(planes.begin(), planes.end(), interleaves)) return {{first, pixel_size}};
-  std::vector<Raster> rasters;
-  rasters.reserve(planes.size());
-  for (const Plane& plane : planes) rasters.push_back({plane, size_of(plane.type)});
-  return rasters;
-}
 
 Output::Output(const DecodeJob& job, const DecodeBatch& batch, const Device& device, Extent& extent)
     : job_(job), components_(job.plan.windows.size()) {
@@ -74,13 +40,8 @@ Output::Output(const DecodeJob& job, const DecodeBatch& batch, const Device& dev
 }
 
 void Output::use_device_planes(const DecodeBatch& batch, const Device& device) {
-  for (const Raster& raster : rasters_of(job_.out.planes)) {
-    if (is_empty(raster.plane)) continue;
-    const Space space = space_of(raster.plane, raster.pixel_size, device);
-    if (space == Space::other_device) fail(ErrorKind::invalid, "the output is on another GPU");
-    if (space != Space::device && space != Space::shared)
-      fail(ErrorKind::invalid, "the output is not all in device memory");
-  }
+  for (const Raster& raster : rasters_of(job_.out.planes))
+    check_memory(raster, true, device, "output");
   for (const Plane& plane : job_.out.planes) {
     const Scaling scaling = scaling_of(batch.scalings, planes_.size());
     planes_.push_back({reinterpret_cast<uintptr_t>(plane.data), plane.row_stride,
@@ -92,20 +53,17 @@ void Output::use_device_planes(const DecodeBatch& batch, const Device& device) {
 void Output::use_host_planes(const Device& device, Extent& extent) {
   // A copy to pageable memory stops the host, but pinning room for a huge picture costs more.
   constexpr uint64_t kMostStaged = uint64_t{128} << 20;
-  rasters_ = rasters_of(job_.out.planes);
-  for (Raster& raster : rasters_) {
-    if (is_empty(raster.plane)) continue;
-    const Space space = space_of(raster.plane, raster.pixel_size, device);
-    if (space == Space::device || space == Space::other_device)
-      fail(ErrorKind::invalid, "the output is in device memory, and host memory was declared");
+  for (const Raster& raster : rasters_of(job_.out.planes)) {
+    const Space space = check_memory(raster, false, device, "output");
     const uint64_t size = saturating_mul(raster.row_size(), raster.plane.height);
-    raster.offset = extent.add(size);
-    raster.direct = raster.has_whole_rows() && raster.plane.row_stride <= INT32_MAX &&
-                    (space == Space::pinned || size > kMostStaged);
+    const bool direct = raster.has_whole_rows() && raster.plane.row_stride <= INT32_MAX &&
+                        (space == Space::pinned || size > kMostStaged);
+    downloads_.push_back({raster, extent.add(size), direct});
   }
   for (const Plane& plane : job_.out.planes) {
-    const Raster& raster = rasters_[rasters_.size() == 1 ? 0 : planes_.size()];
-    planes_.push_back(packed(raster.offset + (plane.at(0, 0) - raster.plane.at(0, 0)),
+    const auto& [raster, offset, direct, fetched] =
+        downloads_[downloads_.size() == 1 ? 0 : planes_.size()];
+    planes_.push_back(packed(offset + (plane.at(0, 0) - raster.plane.at(0, 0)),
                              storage_of(plane.type), int64_t(raster.pixel_size), plane.width));
   }
 }
@@ -156,35 +114,27 @@ std::vector<PixelItem> Output::render_items(std::vector<int64_t>& palettes) cons
 }
 
 void Output::record_download(Recording& recording) {
-  for (Raster& raster : rasters_) {
+  for (auto& [raster, offset, direct, fetched] : downloads_) {
     const Plane& plane = raster.plane;
-    if (is_empty(plane)) continue;
-    if (raster.direct) {
+    if (raster.empty()) continue;
+    if (direct) {
       recording.downloads.push_back({kOutput,
-                                     raster.offset,
+                                     offset,
                                      {plane.data, nullptr, raster.row_size(), plane.height,
                                       size_t(plane.row_stride), raster.row_size()}});
     } else {
-      raster.fetched = recording.fetch(kOutput, raster.offset, raster.row_size() * plane.height);
+      fetched = recording.fetch(kOutput, offset, raster.row_size() * plane.height);
     }
   }
 }
 
 void Output::unpack(const uint8_t* fetched, int threads) const {
-  constexpr size_t kBytesPerTask = 1 << 20;
-  for (const Raster& raster : rasters_) {
-    const Plane& plane = raster.plane;
-    if (raster.direct || is_empty(plane)) continue;
-    const auto rows = int64_t(1 + kBytesPerTask / raster.row_size());
-    const size_t step =
-        raster.plane.sample_stride == ptrdiff_t(raster.pixel_size) ? plane.width : 1;
-    parallel_for(threads, ceil_div(plane.height, rows), [&](size_t task) {
-      const int64_t top = int64_t(task) * rows;
-      const uint8_t* from = fetched + raster.fetched + top * raster.row_size();
-      for (int64_t y = top; y < std::min<int64_t>(top + rows, plane.height); ++y) {
-        for (size_t x = 0; x < plane.width; x += step, from += step * raster.pixel_size)
-          std::memcpy(plane.at(ptrdiff_t(x), y), from, step * raster.pixel_size);
-      }
+  for (const Download& download : downloads_) {
+    if (download.direct) continue;
+    parallel_for(threads, download.raster.strips(), [&](size_t strip) {
+      download.raster.for_each_run(strip, [&](std::byte* pixels, size_t place, size_t size) {
+        std::memcpy(pixels, fetched + download.fetched + place, size);
+      });
     });
   }
 }

@@ -4,14 +4,11 @@
 #include <vector>
 
 #include "gpu/kernels/items.hpp"
+#include "gpu/raster.hpp"
 #include "gpu/recording.hpp"
 #include "plan/decode_batch.hpp"
 
 namespace wavelane::gpu {
-
-inline Box to_box(const Rect& rect) {
-  return {uint32_t(rect.x0), uint32_t(rect.y0), uint32_t(rect.x1), uint32_t(rect.y1)};
-}
 
 class Output {
  public:
@@ -31,26 +28,20 @@ class Output {
   void unpack(const uint8_t* fetched, int threads) const;
 
  private:
-  /// A plane of the caller's, or all of them if they interleave with no gaps.
-  struct Raster {
-    Plane plane;
-    size_t pixel_size;
-    uint64_t offset = 0;  ///< In `kOutput`, where it is packed.
-    bool direct = false;
+  struct Download {
+    Raster raster;
+    uint64_t offset;  ///< In `kOutput`, where it is packed.
+    bool direct;
     uint64_t fetched = 0;
-
-    size_t row_size() const { return pixel_size * plane.width; }
-    bool has_whole_rows() const;
   };
 
-  static std::vector<Raster> rasters_of(const std::vector<Plane>& planes);
   void use_device_planes(const DecodeBatch& batch, const Device& device);
   void use_host_planes(const Device& device, Extent& extent);
   static void aim(ChannelItem& item, const Destination& place, const SampleRange& range, int64_t x,
                   int64_t y);
 
   const DecodeJob& job_;
-  std::vector<Raster> rasters_;      ///< Those to download.
+  std::vector<Download> downloads_;
   std::vector<Destination> planes_;  ///< For each of the caller's.
   /// One of those if the plan is direct, else a plane of its own.
   std::vector<Destination> components_;

@@ -32,6 +32,9 @@ Runner::Runner(std::shared_ptr<Device> device)
   const auto tables = std::make_unique<Tables>();
   tables->classic = make_classic_tables();
   std::copy(kVlcLookup.begin(), kVlcLookup.end(), tables->vlc.entries);
+  tables->symbols = make_symbol_tables();
+  tables->ht_encoder = make_ht_encoder_tables();
+  std::copy(kMelSteps.begin(), kMelSteps.end(), tables->mel.steps);
   queue_->copy({tables_.get(), tables.get(), sizeof(Tables)});
   queue_->wait();
 }
@@ -57,7 +60,7 @@ uint8_t* Runner::start_of(size_t recording, int buffer) const {
   return buffers_[buffer].data.get() + shares_[recording].offsets[buffer];
 }
 
-const uint8_t* Runner::fetched(size_t recording) const {
+uint8_t* Runner::fetched(size_t recording) const {
   return staging_.data.get() + shares_[recording].fetched;
 }
 

@@ -44,7 +44,7 @@ class Runner {
               Profile& profile);
   void wait();
   /// What a recording asked to `fetch`, from `wait` until the next `submit`.
-  const uint8_t* fetched(size_t recording) const;
+  uint8_t* fetched(size_t recording) const;
 
   /// Frees the buffers, which are otherwise kept, since allocating on a device is slow.
   void release();

@@ -88,6 +88,10 @@ void check_planes(const TilePlan& tile) {
 
 }  // namespace
 
+void record_synthesis(Recording& recording, int step, std::vector<LevelItem>& items) {
+  record(recording, {step, "wavelet", wavelet_kernel(items.front())}, items);
+}
+
 bool Task::has_tile() {
   try {
     if (!error && !next_ && (next_ = job.tiles.next())) check_planes(*next_);
@@ -140,13 +144,13 @@ void Window::add_tile(const TilePlan& tile, const Output& output) {
 
 // Columns that are multiples of 8 start a sector, or in a narrow surface, those of `kLaneColumns` a
 // run.
-Surface Window::add_surface(const Rect& area, BufferId buffer, Storage storage) {
+Surface add_surface(Recording& recording, const Rect& area, BufferId buffer, Storage storage) {
   const int64_t unit = area.width() >= 32 ? 8 : kLaneColumns;
   const int64_t margin = area.x0 % unit;
   const auto stride = uint64_t(round_up(margin + area.width(), unit));
   const uint64_t size = sample_size(storage);
   const uint64_t offset =
-      recording_.extents[buffer].add(saturating_mul(stride * size, uint64_t(area.height())));
+      recording.extents[buffer].add(saturating_mul(stride * size, uint64_t(area.height())));
   return {offset + margin * size, stride, to_box(area), 1, buffer, storage};
 }
 
@@ -174,7 +178,7 @@ Surface Window::add_component(const TilePlan& tile, uint32_t component, const Re
     LevelItem& item = levels[level];
     const Box box = item.out.box;
     item.bands[kLL] = below;
-    below = item.out = add_surface({box.x0, box.y0, box.x1, box.y1}, kWork, storage);
+    below = item.out = add_surface(recording_, {box.x0, box.y0, box.x1, box.y1}, kWork, storage);
     if (area_of(box) > 0) append(levels_[{kTopLevelStep - level, wavelet_kernel(item)}], item);
   }
   return below;
@@ -196,7 +200,7 @@ Surface Window::add_band(const TilePlan& tile, const Resolution& resolution, uin
   const bool wide =
       planes == kMostDevicePlanes && (!component.coding->reversible || component.roi_shift > 0);
   const Rect area = resolution.blocks.points(blocks.cells) & tile.layout.bands[band].rect;
-  Surface surface = add_surface(area, kBands, wide ? kInt64 : kInt32);
+  Surface surface = add_surface(recording_, area, kBands, wide ? kInt64 : kInt32);
   if (surface.stride > INT32_MAX) fail(ErrorKind::limit, "a band is too wide for a GPU");
   surface.scale = component.coding->reversible ? 1 : coefficient_scale(tile.layout.bands[band]);
   for (int64_t row = blocks.cells.y0; row < blocks.cells.y1; ++row) {
@@ -213,7 +217,7 @@ Surface Window::add_band(const TilePlan& tile, const Resolution& resolution, uin
 
 void Window::seal(uint32_t group_capacity) {
   flags_ = blocks_.seal(group_capacity);
-  for (auto& [key, items] : levels_) record(recording_, {key.first, "wavelet", key.second}, items);
+  for (auto& [key, items] : levels_) record_synthesis(recording_, key.first, items);
   const uint64_t palettes = recording_.place(palettes_);
   for (auto& [key, items] : pixels_) {
     for (PixelItem& item : items) {

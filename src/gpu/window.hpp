@@ -11,6 +11,11 @@
 
 namespace wavelane::gpu {
 
+Surface add_surface(Recording& recording, const Rect& area, BufferId buffer, Storage storage);
+
+/// The items are all for one kernel, and must last until the recording has been submitted.
+void record_synthesis(Recording& recording, int step, std::vector<LevelItem>& items);
+
 /// A job of a batch, from its first window to its last.
 class Task {
  public:
@@ -59,7 +64,6 @@ class Window {
   Surface add_component(const TilePlan& tile, uint32_t component, const Rect& window, bool& narrow);
   Surface add_band(const TilePlan& tile, const Resolution& resolution, uint32_t band,
                    const Rect& needed, uint64_t& bound);
-  Surface add_surface(const Rect& area, BufferId buffer, Storage storage);
   template <class Item>
   void append(std::vector<Item>& list, const Item& item);
 

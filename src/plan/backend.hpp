@@ -11,10 +11,12 @@ namespace wavelane {
 class DecodeBatch;
 class EncodeTask;
 class RowOutput;
+class EncodeTasks;
 class Sink;
 struct EncodeJob;
 struct RecodeJob;
 struct Survey;
+struct WaveletJob;
 
 /// Everything that one decode hands to a back end.
 struct DecodeJob {
@@ -50,13 +52,16 @@ class Backend {
   /// Meets all of a task's needs, by `survey` and `encode` unless it has a better way, and writes
   /// its file.
   virtual void encode_file(EncodeTask& task, Sink& out);
+  /// The same for every task of a batch.
+  virtual void encode_batch(EncodeTasks& tasks);
   /// Transforms, quantises and codes every block of the job's image, replacing what it held. A
   /// sample outside its component's range is an error.
   virtual void encode(const EncodeJob& job);
   /// The same, but the blocks are only surveyed.
   virtual void survey(const EncodeJob& job, Survey& out);
   /// Fills the job's image with blocks that decode to the very coefficients of its tiles' blocks.
-  virtual void recode(const RecodeJob& job);
+  virtual void recode(const RecodeJob& job) = 0;
+  virtual void transform(const WaveletJob& job) = 0;
 };
 
 }  // namespace wavelane

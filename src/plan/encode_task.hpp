@@ -6,6 +6,7 @@
 
 #include "packets/assembler.hpp"
 #include "plan/encode_job.hpp"
+#include "wavelane/encode_options.hpp"
 
 namespace wavelane {
 
@@ -30,6 +31,8 @@ class EncodeTask {
   virtual bool compares() const = 0;
   /// Gives it the pixels to compare with, where those of the job are not on the host.
   virtual void compare_with(ImageView pixels) = 0;
+  /// For the profile: what its latest blocks were coded from.
+  virtual void note_symbols(const SymbolCounts& counts) = 0;
 };
 
 struct FileBytes {

@@ -106,6 +106,10 @@ bool RateControl::stop_searching() {
 
 Attempt RateControl::attempt() const {
   Attempt result{coded_grain_.value()};
+  if (!job_.measure && !plan_.component_cap) {  // The only layer takes every pass.
+    result.layers.resize(1);
+    return result;
+  }
   job_.profile.time("rate allocation", [&] { result.layers = allocate(); });
   result.whole.bytes = double(result.layers.back().bytes);
   for (const CodedTile& tile : job_.image.tiles) {

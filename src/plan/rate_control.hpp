@@ -12,7 +12,8 @@
 namespace wavelane {
 
 struct LayerOutcome {
-  uint64_t bytes = 0;          ///< Of a codestream that ends with it.
+  uint64_t bytes =
+      0;  ///< Of a codestream that ends with it; 0 if it is the only one, and has no cap.
   std::optional<double> psnr;  ///< Measured, if its target is one.
 };
 

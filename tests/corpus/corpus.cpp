@@ -66,8 +66,7 @@ void CorpusTest::SetUp() {
 }
 
 Picture decode_everywhere(const Image& image, const DecodeOptions& options) {
-  const char* most = std::getenv("WAVELANE_EMULATED_SAMPLES");
-  const uint64_t most_emulated = most != nullptr ? std::stoull(most) : 1 << 20;
+  const uint64_t most_emulated = emulated_samples(1 << 20);
   Picture first = targets().front().decode(image, options);
   for (const Target& target : std::span(targets()).subspan(1)) {
     if (target.is_emulated() &&

@@ -21,6 +21,10 @@ set_property(SOURCE validator.cpp PROPERTY COMPILE_DEFINITIONS JPYLYZER="${WAVEL
 # The tables of cases take long to optimise, and no time to run.
 set_property(SOURCE box_test.cpp preset_test.cpp refusal_test.cpp PROPERTY COMPILE_OPTIONS -O0)
 
+add_executable(wavelane_device_tests support.cpp sweep.cpp device_test.cpp wavelet_test.cpp)
+target_link_libraries(wavelane_device_tests PRIVATE wavelane_stream_support GTest::gtest_main)
+add_test(NAME encode.devices COMMAND wavelane_device_tests)
+
 add_test(NAME encode COMMAND wavelane_encode_tests --gtest_filter=-*.OpenJph*:*.Ffmpeg*:*.Jpylyzer*)
 foreach(peer OpenJph Ffmpeg Jpylyzer)
   add_test(NAME encode.${peer} COMMAND wavelane_encode_tests --gtest_filter=*.${peer}*)

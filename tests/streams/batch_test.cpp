@@ -9,56 +9,10 @@
 #include "gpu/emulated/emulated_device.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "support/targets.hpp"
+#include "support/watched_device.hpp"
 
 namespace wavelane::test {
 namespace {
-
-/// Counts a device's allocations and launches, and can make one of them fail.
-class WatchedDevice final : public gpu::Device {
- public:
-  explicit WatchedDevice(std::unique_ptr<gpu::Device> device) : device_(std::move(device)) {}
-
-  std::string platform() const override { return device_->platform(); }
-  std::string model() const override { return device_->model(); }
-  uint32_t group_capacity() const override { return device_->group_capacity(); }
-  uint64_t memory_size() const override { return device_->memory_size(); }
-  gpu::Space space_of(const void* address) const override { return device_->space_of(address); }
-  std::unique_ptr<gpu::Queue> make_queue() override { return std::make_unique<Queue>(*this); }
-
-  Allocation allocate(gpu::Space space, size_t size) override {
-    if (++allocations == failing_allocation) fail(ErrorKind::memory, "no room");
-    return device_->allocate(space, size);
-  }
-
-  int allocations = 0;
-  int launches = 0;
-  int failing_allocation = 0;
-  int failing_launch = 0;
-
- private:
-  class Queue final : public gpu::Queue {
-   public:
-    explicit Queue(WatchedDevice& owner) : owner_(owner), queue_(owner.device_->make_queue()) {}
-
-    void copy(const gpu::Copy& copy) override { queue_->copy(copy); }
-    void follow(void* stream) override { queue_->follow(stream); }
-    void precede(void* stream) override { queue_->precede(stream); }
-    void timestamp(size_t slot) override { queue_->timestamp(slot); }
-    void wait() override { queue_->wait(); }
-    double seconds_between(size_t a, size_t b) override { return queue_->seconds_between(a, b); }
-
-    void launch(gpu::KernelId kernel, const gpu::Grid& grid) override {
-      if (++owner_.launches == owner_.failing_launch) fail(ErrorKind::device, "broken");
-      queue_->launch(kernel, grid);
-    }
-
-   private:
-    WatchedDevice& owner_;
-    std::unique_ptr<gpu::Queue> queue_;
-  };
-
-  std::unique_ptr<gpu::Device> device_;
-};
 
 /// A back end, and the kind of memory to decode to.
 struct Rig {

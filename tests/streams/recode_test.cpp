@@ -199,7 +199,7 @@ TEST(Recode, CopiesAFileInLessMemoryThanItsSize) {
 
 TEST(Recode, GivesTheSameBytesEverywhere) {
   for (const Coder coder : {Coder::classic, Coder::ht}) {
-    const Bytes input = Case({.area = {0, 0, 300, 200},
+    const Bytes input = Case({.area = {0, 0, 200, 170},
                               .components = kThreeComponents,
                               .coding = {.style = {.coder = coder, .block = {4, 4}}, .layers = 3},
                               .ht = {.refinement = true},
@@ -209,7 +209,6 @@ TEST(Recode, GivesTheSameBytesEverywhere) {
     const Encoded expected = recode_bytes(input, options);
     EXPECT_TRUE(warns(expected, "layers are merged"));
     for (const Target& target : targets()) {
-      if (target.is_gpu()) continue;
       EXPECT_TRUE(target.recode(Image::open(input), options) == expected.bytes) << target.name();
     }
   }

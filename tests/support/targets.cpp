@@ -6,6 +6,7 @@
 
 #include "api/recode.hpp"
 #include "api/run_decode.hpp"
+#include "api/run_encode.hpp"
 #include "api/vector_sink.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/emulated/emulated_device.hpp"
@@ -48,6 +49,11 @@ std::vector<std::unique_ptr<gpu::Device>> gpu_devices() {
   return devices;
 }
 
+uint64_t emulated_samples(uint64_t otherwise) {
+  const char* given = std::getenv("WAVELANE_EMULATED_SAMPLES");
+  return given != nullptr ? std::stoull(given) : otherwise;
+}
+
 Report Target::decode(const Image& image, DecodeOptions options, const ImageView& out) const {
   if (options.threads == 0) options.threads = threads_;
   const ImageState& state = state_of(image);
@@ -73,6 +79,14 @@ std::vector<uint8_t> Target::recode(const Image& image, RecodeOptions options) c
   VectorSink sink(budget);
   run_recode(image, options, *backend_, *pool_, budget, sink);
   return std::move(sink.bytes);
+}
+
+Encoded Target::encode(const Shape& shape, const ImageView& in, EncodeOptions options) const {
+  options.threads = threads_;
+  Budget budget(options.limits.max_memory);
+  VectorSink sink(budget);
+  EncodeReport report = run_encode(shape, in, options, *backend_, *pool_, budget, sink);
+  return {std::move(sink.bytes), std::move(report)};
 }
 
 const std::vector<Target>& targets() {

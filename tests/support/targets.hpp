@@ -25,6 +25,8 @@ class Target {
   Picture decode(const Image& image, const DecodeOptions& options) const;
   Report decode(const Image& image, DecodeOptions options, RowSink& out) const;
   std::vector<uint8_t> recode(const Image& image, RecodeOptions options) const;
+  Encoded encode(const Shape& shape, const ImageView& in, EncodeOptions options) const;
+  Backend& backend() const { return *backend_; }
 
  private:
   std::string name_;
@@ -35,6 +37,9 @@ class Target {
 
 /// The emulated device, and CUDA if there is a GPU. With WAVELANE_REQUIRE_CUDA set, there must be.
 std::vector<std::unique_ptr<gpu::Device>> gpu_devices();
+
+/// The largest picture for the emulated device: WAVELANE_EMULATED_SAMPLES, if that is set.
+uint64_t emulated_samples(uint64_t otherwise);
 
 /// Each instruction set on one thread and on three, the best first, and then each of those devices.
 const std::vector<Target>& targets();

@@ -116,13 +116,6 @@ class Analysis {
   /// Room before a line's first loaded sample.
   static constexpr size_t kMargin = 2 * kLanes<T>;
 
-  // A lone sample is its own low coefficient, as in a constant signal, or half its high one, as
-  // it would be between zeros (T.800 F.4.8).
-  static bool is_lone_odd(int64_t begin, int64_t end) { return end - begin == 1 && begin % 2 == 1; }
-  static int64_t extend(int64_t position, int64_t begin, int64_t end) {
-    return end - begin == 1 && begin % 2 == 0 ? begin : mirror(position, begin, end);
-  }
-
   void plan_copy(int64_t x) {
     const int64_t source = extend(x, whole_.x0, whole_.x1);
     if (source != kNoSample) copies_[copy_count_++] = {x - loaded_.x0, source - loaded_.x0};

@@ -18,6 +18,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavelane::HWY_NAMESPACE {
 
+// A lone sample is its own low coefficient, as in a constant signal, or half its high one, as
+// it would be between zeros (T.800 F.4.8).
+inline bool is_lone_odd(int64_t begin, int64_t end) { return end - begin == 1 && begin % 2 == 1; }
+inline int64_t extend(int64_t position, int64_t begin, int64_t end) {
+  return end - begin == 1 && begin % 2 == 0 ? begin : mirror(position, begin, end);
+}
+
 /// `even` becomes the low coefficient, and `odd` the high one.
 template <class T, class Before>
 WL_INLINE void split(Vec<T>& even, Vec<T>& odd, Before&& before) {
@@ -40,11 +47,13 @@ WL_INLINE void split(Vec<T>& even, Vec<T>& odd, Before&& before) {
 }
 
 /// Stores coefficients as block encoders take them: floats become integers of the same size.
-template <class T>
+template <class T, bool kTruncates = true>
 WL_INLINE void store_quantised(Vec<T> v, [[maybe_unused]] float scale, T* to) {
   const Tag<T> d;
   if constexpr (std::is_integral_v<T>) {
     hn::Store(v, d, to);
+  } else if constexpr (!kTruncates) {
+    hn::Store(v * hn::Set(d, scale), d, to);
   } else {
     const Tag<int32_t> di;
     hn::Store(hn::ConvertTo(di, v * hn::Set(d, scale)), di, reinterpret_cast<int32_t*>(to));
@@ -79,7 +88,7 @@ struct BandLines {
 
 /// Takes `count` pairs, whole vectors, from each row; the rows start on an odd column. For the 5/3
 /// wavelet, it sets in `low_bits` every bit that the magnitude of an LL coefficient has.
-template <class T>
+template <class T, bool kTruncates = true>
 HWY_NOINLINE void split_rows(const T* odd_row, const T* even_row, size_t count, Vec<T>* saved,
                              const BandLines<T>& out, Vec<T>& low_bits) {
   const Tag<T> d;
@@ -104,12 +113,12 @@ HWY_NOINLINE void split_rows(const T* odd_row, const T* even_row, size_t count, 
         top_left *= hn::Set(d, ll_scale);
       }
       hn::Store(top_left, d, ll + x);
-      if (hl != nullptr) store_quantised<T>(top_right, hl_scale, hl + x);
+      if (hl != nullptr) store_quantised<T, kTruncates>(top_right, hl_scale, hl + x);
     }
     if (lh != nullptr) {
       split<T>(bottom_left, bottom_right, high_row);
-      store_quantised<T>(bottom_left, lh_scale, lh + x);
-      store_quantised<T>(bottom_right, hh_scale, hh + x);
+      store_quantised<T, kTruncates>(bottom_left, lh_scale, lh + x);
+      store_quantised<T, kTruncates>(bottom_right, hh_scale, hh + x);
     }
   }
   low_bits = bits;

@@ -4,6 +4,13 @@
 #include <tuple>
 
 #include "gpu/kernels/classic.hpp"
+#include "gpu/kernels/encode/analysis.hpp"
+#include "gpu/kernels/encode/classic_code.hpp"
+#include "gpu/kernels/encode/classic_model.hpp"
+#include "gpu/kernels/encode/ht_cleanup.hpp"
+#include "gpu/kernels/encode/ht_end.hpp"
+#include "gpu/kernels/encode/pieces.hpp"
+#include "gpu/kernels/encode/survey.hpp"
 #include "gpu/kernels/ht.hpp"
 #include "gpu/kernels/pixels.hpp"
 #include "gpu/kernels/wavelet.hpp"
@@ -11,12 +18,25 @@
 namespace wavelane::gpu {
 
 /// In the order of `KernelId`.
-using AllKernels =
-    std::tuple<ClassicKernel, HtQuadKernel, HtMagSgnKernel, HtFinishKernel, EmptyBlockKernel,
-               WaveletKernel<int32_t, int32_t, true>, WaveletKernel<int64_t, int64_t, true>,
-               WaveletKernel<float, int32_t, false>, WaveletKernel<float, int64_t, false>,
-               PixelKernel<int32_t, int32_t>, PixelKernel<float, int32_t>,
-               PixelKernel<int64_t, int64_t>, PixelKernel<float, int64_t>>;
+using AllKernels = std::tuple<
+    ClassicKernel, HtQuadKernel, HtMagSgnKernel, HtFinishKernel, EmptyBlockKernel,
+    WaveletKernel<int32_t, int32_t, true>, WaveletKernel<int64_t, int64_t, true>,
+    WaveletKernel<float, int32_t, false>, WaveletKernel<float, int64_t, false>,
+    PixelKernel<int32_t, int32_t>, PixelKernel<float, int32_t>, PixelKernel<int64_t, int64_t>,
+    PixelKernel<float, int64_t>, SplitKernel<int32_t, true, WordReader<int32_t>>,
+    SplitKernel<float, false, WordReader<float>>,
+    SplitKernel<int32_t, true, PixelReader<int32_t, uint8_t>>,
+    SplitKernel<float, false, PixelReader<float, uint8_t>>,
+    SplitKernel<int32_t, true, PixelReader<int32_t, uint16_t>>,
+    SplitKernel<float, false, PixelReader<float, uint16_t>>,
+    SplitKernel<int32_t, true, RgbReader<int32_t, uint8_t>>,
+    SplitKernel<float, false, RgbReader<float, uint8_t>>,
+    SplitKernel<int32_t, true, RgbReader<int32_t, uint16_t>>,
+    SplitKernel<float, false, RgbReader<float, uint16_t>>,
+    SplitKernel<int32_t, true, AnyPixelReader<int32_t>>,
+    SplitKernel<float, false, AnyPixelReader<float>>, SurveyKernel, HtCleanupKernel, HtEndKernel,
+    HtRefineKernel, ClassicModelKernel, ClassicOrderKernel, ClassicCodeKernel<MqCoder>,
+    ClassicCodeKernel<RawCoder>, ClassicStuffKernel, PieceKernel>;
 
 template <class Kernel>
 concept HasLookup = requires {

@@ -17,6 +17,7 @@
 #define WL_KERNEL_FN __device__ __forceinline__
 
 #else
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #define WL_KERNEL_FN inline
@@ -77,6 +78,55 @@ WL_KERNEL_FN void round_to_even(float value, WL_THREAD int32_t& out) {
 }
 WL_KERNEL_FN void round_to_even(float value, WL_THREAD int64_t& out) { out = __float2ll_rn(value); }
 WL_KERNEL_FN float float_of_bits(int32_t bits) { return __int_as_float(bits); }
+/// It saturates.
+WL_KERNEL_FN int32_t round_to_zero(float value) { return __float2int_rz(value); }
+
+template <class T>
+WL_KERNEL_FN T from_lane(Thread, T value, int lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+
+WL_KERNEL_FN uint32_t sum_of_lanes(Thread, uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (int bit = 1; bit < kGroupSize; bit *= 2) value += __shfl_xor_sync(kAllLanes, value, bit);
+  return value;
+#endif
+}
+
+WL_KERNEL_FN uint32_t most_of_lanes(Thread, uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  for (int bit = 1; bit < kGroupSize; bit *= 2)
+    value = larger(value, __shfl_xor_sync(kAllLanes, value, bit));
+  return value;
+#endif
+}
+
+/// Returns what the word was.
+WL_KERNEL_FN uint32_t add_atomically(WL_DEVICE uint32_t* word, uint32_t value) {
+  return atomicAdd(word, value);
+}
+
+/// Moves `low` down by `count` bits, modulo 32, and fills its top from `high`.
+WL_KERNEL_FN uint32_t shift_in(uint32_t low, uint32_t high, uint32_t count) {
+  return __funnelshift_r(low, high, count);
+}
+/// Its place, or -1 if there is none.
+WL_KERNEL_FN int highest_bit(uint32_t bits) { return 31 - __clz(int(bits)); }
+
+WL_KERNEL_FN uint32_t byte_of(uint32_t word, int index) {
+  return __byte_perm(word, 0, 0x4440 + index);
+}
+/// The top byte of each, that of `a` lowest.
+WL_KERNEL_FN uint32_t top_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+  return __byte_perm(__byte_perm(a, b, 0x73), __byte_perm(c, d, 0x73), 0x5410);
+}
+WL_KERNEL_FN uint32_t reverse_bytes(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
+/// Byte by byte, without their signs.
+WL_KERNEL_FN uint32_t sum_of_differences(uint32_t a, uint32_t b) { return __vsadu4(a, b); }
 
 #else
 
@@ -131,6 +181,42 @@ void round_to_even(float value, Integer& out) {
 }
 
 inline float float_of_bits(int32_t bits) { return std::bit_cast<float>(bits); }
+
+inline int32_t round_to_zero(float value) {
+  return value >= 0x1p31F ? INT32_MAX : int32_t(larger(value, -0x1p31F));
+}
+
+inline uint32_t sum_of_lanes(Thread thread, uint32_t value) {
+  uint32_t total = 0;
+  sum_before(thread, value, total);
+  return total;
+}
+
+inline uint32_t most_of_lanes(Thread thread, uint32_t value) {
+  const uint64_t* values = exchange(thread.lane, value);
+  return uint32_t(*std::max_element(values, values + kGroupSize));
+}
+
+/// One thread runs all that a queue launches.
+inline uint32_t add_atomically(uint32_t* word, uint32_t value) { return (*word += value) - value; }
+
+inline uint32_t shift_in(uint32_t low, uint32_t high, uint32_t count) {
+  return bit_field(low, high, count, 32);
+}
+inline int highest_bit(uint32_t bits) { return int(std::bit_width(bits)) - 1; }
+
+inline uint32_t byte_of(uint32_t word, int index) { return word >> 8 * index & 0xFF; }
+inline uint32_t top_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+  return a >> 24 | b >> 24 << 8 | c >> 24 << 16 | d >> 24 << 24;
+}
+inline uint32_t reverse_bytes(uint32_t word) { return __builtin_bswap32(word); }
+
+inline uint32_t sum_of_differences(uint32_t a, uint32_t b) {
+  uint32_t sum = 0;
+  for (; (a | b) != 0; a >>= 8, b >>= 8)
+    sum += larger(a & 255, b & 255) - smaller(a & 255, b & 255);
+  return sum;
+}
 
 #endif
 

@@ -3,6 +3,7 @@
 
 #include "coding/classic_words.hpp"
 #include "coding/ht_quads.hpp"
+#include "gpu/kernels/encode/tables.hpp"
 #include "gpu/kernels/launch.hpp"
 
 namespace wavelane::gpu {
@@ -15,9 +16,15 @@ struct VlcTable {
 struct Tables {
   ClassicTables classic;
   VlcTable vlc;
+  SymbolTables symbols;
+  HtEncoderTables ht_encoder;
+  MelTable mel;
 
   WL_FN void find(WL_DEVICE const ClassicTables*& part) const { part = &classic; }
   WL_FN void find(WL_DEVICE const VlcTable*& part) const { part = &vlc; }
+  WL_FN void find(WL_DEVICE const SymbolTables*& part) const { part = &symbols; }
+  WL_FN void find(WL_DEVICE const HtEncoderTables*& part) const { part = &ht_encoder; }
+  WL_FN void find(WL_DEVICE const MelTable*& part) const { part = &mel; }
 };
 
 struct BlockItem {

@@ -135,8 +135,8 @@ class WaveletKernel {
         const Word word = words.values[band][i % 2];
         T value = T(word);
         if constexpr (!kReversible) {
+          if (storages_[band] == kFloat) value = float_of_bits(int32_t(word));
           value *= scales_[band];
-          if (band == kLL && storages_[kLL] == kFloat) value = float_of_bits(int32_t(word));
           if (band == kLL) value *= kLowGain * kLowGain;
         }
         rows[band / 2].values[2 * (i % 2) + band % 2] = value;

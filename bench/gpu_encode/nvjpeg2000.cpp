@@ -1,0 +1,154 @@
+// Drives nvJPEG2000's encoder.
+#include <nvjpeg2k.h>
+
+#include <atomic>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "gpu_encode/peer.hpp"
+
+namespace wavelane::bench {
+namespace {
+
+void check_peer(nvjpeg2kStatus_t status) {
+  if (status != NVJPEG2K_STATUS_SUCCESS)
+    throw std::runtime_error("nvJPEG2000 gave status " + std::to_string(status));
+}
+
+template <class Handle, class Destroy, class Create>
+auto own(Destroy destroy, Create create) {
+  Handle handle = nullptr;
+  create(&handle);
+  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
+}
+
+/// One frame under way.
+struct Slot {
+  Slot(nvjpeg2kEncoder_t encoder, size_t room)
+      : stream(own<cudaStream_t>(
+            cudaStreamDestroy,
+            [](auto* out) { check(cudaStreamCreateWithFlags(out, cudaStreamNonBlocking)); })),
+        state(own<nvjpeg2kEncodeState_t>(
+            nvjpeg2kEncodeStateDestroy,
+            [&](auto* out) { check_peer(nvjpeg2kEncodeStateCreate(encoder, out)); })),
+        file(memory.reserve(room)) {}
+
+  std::shared_ptr<CUstream_st> stream;
+  std::shared_ptr<nvjpeg2kEncodeState> state;
+  PinnedMemory memory;
+  uint8_t* file;
+  size_t size = 0;
+  bool busy = false;
+};
+
+class NvEncoder final : public PeerEncoder {
+ public:
+  explicit NvEncoder(const Frames& frames)
+      : frames_(frames), room_(packed_size(frames.shape()) + 4096) {}
+
+  std::span<const uint8_t> encode(const Order& order, const PeerSetup& setup,
+                                  size_t count) override {
+    configure(order, setup.layout);
+    while (std::ssize(slots_) < setup.threads * setup.states)
+      slots_.emplace_back(encoder_.get(), room_);
+    std::atomic<size_t> next = 0;
+    const auto work = [&](int thread) {
+      const auto slot_at = [&](size_t turn) -> Slot& {
+        return slots_[thread * setup.states + turn % setup.states];
+      };
+      size_t turn = 0;
+      for (size_t frame = next++; frame < count; frame = next++, ++turn) {
+        finish(slot_at(turn));
+        start(slot_at(turn), frames_.on_device(frame % frames_.size(), setup.layout), setup.layout);
+      }
+      for (int i = 0; i < setup.states; ++i) finish(slot_at(turn + i));
+    };
+    std::vector<std::future<void>> others;
+    for (int thread = 1; thread < setup.threads; ++thread)
+      others.push_back(std::async(std::launch::async, work, thread));
+    work(0);
+    for (std::future<void>& other : others) other.get();
+    return {slots_[0].file, slots_[0].size};
+  }
+
+ private:
+  void configure(const Order& order, Layout layout) {
+    std::vector<nvjpeg2kImageComponentInfo_t> components;
+    for (const Channel& channel : order.shape.channels)
+      components.push_back(
+          {channel.width, channel.height, uint8_t(channel.precision), channel.is_signed});
+    nvjpeg2kEncodeConfig_t config{};
+    config.stream_type = NVJPEG2K_STREAM_J2K;
+    config.color_space =
+        order.color_transform() ? NVJPEG2K_COLORSPACE_SRGB : NVJPEG2K_COLORSPACE_GRAY;
+    config.rsiz = order.style.ht ? NVJPEG2K_RSIZ_HT : 0;
+    config.image_width = components[0].component_width;
+    config.image_height = components[0].component_height;
+    config.num_components = uint32_t(components.size());
+    config.image_comp_info = components.data();
+    config.prog_order = NVJPEG2K_LRCP;
+    config.num_layers = 1;
+    config.mct_mode = order.color_transform() ? 1 : 0;
+    config.num_resolutions = kLevels + 1;
+    config.code_block_w = config.code_block_h = order.style.block;
+    config.encode_modes = order.style.ht ? NVJPEG2K_MODE_HT : 0;
+    config.irreversible = order.lossless() ? 0 : 1;
+
+    params_ = own<nvjpeg2kEncodeParams_t>(nvjpeg2kEncodeParamsDestroy, [](auto* out) {
+      check_peer(nvjpeg2kEncodeParamsCreate(out));
+    });
+    check_peer(nvjpeg2kEncodeParamsSetEncodeConfig(params_.get(), &config));
+    check_peer(nvjpeg2kEncodeParamsSetInputFormat(
+        params_.get(),
+        layout == Layout::planar ? NVJPEG2K_FORMAT_PLANAR : NVJPEG2K_FORMAT_INTERLEAVED));
+    if (order.lossless()) return;
+    check_peer(
+        nvjpeg2kEncodeParamsSpecifyQuality(params_.get(), NVJPEG2K_QUALITY_TYPE_QUANTIZATION_STEP,
+                                           std::ldexp(order.step(), components[0].precision)));
+  }
+
+  void start(Slot& slot, const ImageView& pixels, Layout layout) const {
+    std::vector<void*> data;
+    std::vector<size_t> pitches;
+    for (const Plane& plane :
+         std::span(pixels.planes).first(layout == Layout::planar ? pixels.planes.size() : 1)) {
+      data.push_back(plane.data);
+      pitches.push_back(size_t(plane.row_stride));
+    }
+    const SampleType type = pixels.planes[0].type;
+    const nvjpeg2kImage_t image{data.data(), pitches.data(),
+                                type == SampleType::u8    ? NVJPEG2K_UINT8
+                                : type == SampleType::i16 ? NVJPEG2K_INT16
+                                                          : NVJPEG2K_UINT16,
+                                uint32_t(pixels.planes.size())};
+    check_peer(
+        nvjpeg2kEncode(encoder_.get(), slot.state.get(), params_.get(), &image, slot.stream.get()));
+    slot.busy = true;
+  }
+
+  void finish(Slot& slot) const {
+    if (!std::exchange(slot.busy, false)) return;
+    for (auto* to : {static_cast<uint8_t*>(nullptr), slot.file}) {
+      check_peer(nvjpeg2kEncodeRetrieveBitstream(encoder_.get(), slot.state.get(), to, &slot.size,
+                                                 slot.stream.get()));
+      if (slot.size > room_) throw std::runtime_error("nvJPEG2000 wrote more than the raw frame");
+    }
+    check(cudaStreamSynchronize(slot.stream.get()));
+  }
+
+  const Frames& frames_;
+  size_t room_;
+  std::shared_ptr<nvjpeg2kEncoder> encoder_ = own<nvjpeg2kEncoder_t>(
+      nvjpeg2kEncoderDestroy, [](auto* out) { check_peer(nvjpeg2kEncoderCreateSimple(out)); });
+  std::shared_ptr<nvjpeg2kEncodeParams> params_;
+  std::deque<Slot> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<PeerEncoder> make_peer_encoder(const Frames& frames) {
+  return std::make_unique<NvEncoder>(frames);
+}
+
+}  // namespace wavelane::bench

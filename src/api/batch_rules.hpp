@@ -1,0 +1,46 @@
+// What the calls that take device memory or many items have in common.
+#pragma once
+
+#include "api/workspace.hpp"
+#include "base/guard.hpp"
+#include "wavelane/batch.hpp"
+
+namespace wavelane {
+
+inline void check_memory_options(Memory memory, Device device, const void* stream) {
+  if (memory == Memory::device && device == Device::cpu)
+    fail(ErrorKind::invalid, "the CPU cannot use device memory");
+  if (memory != Memory::device && stream != nullptr)
+    fail(ErrorKind::invalid, "a stream is only for device memory");
+}
+
+inline Device device_for(Device asked, Memory memory) {
+  return asked == Device::automatic && memory == Memory::device ? Device::cuda : asked;
+}
+
+/// Completes a report's account of where its batch ran, and why.
+inline void note_device(Device asked, Memory memory, Report& report) {
+  if (device_for(asked, memory) == asked) return note_device(asked, report);
+  report.device = device_for(asked, memory);
+  report.device_note += ", which holds the data";
+}
+
+// A caller's `Source` may throw anything, and that too fails only its own item.
+inline Error to_error(const std::exception_ptr& cause) {
+  try {
+    guard([&] { std::rethrow_exception(cause); });
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return {ErrorKind::io, error.what()};
+  } catch (...) {
+  }
+  return {ErrorKind::cancelled, "the source threw an exception"};
+}
+
+/// Other items may have taken the memory, so such an item is tried again alone.
+inline bool lacked_room(const std::optional<Error>& error) {
+  return error && (error->kind() == ErrorKind::limit || error->kind() == ErrorKind::memory);
+}
+
+}  // namespace wavelane

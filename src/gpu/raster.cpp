@@ -1,0 +1,53 @@
+// Finds which planes can be copied as one, and where they are.
+#include "gpu/raster.hpp"
+
+#include "base/fail.hpp"
+
+namespace wavelane::gpu {
+
+bool Raster::has_whole_rows() const {
+  return plane.sample_stride == ptrdiff_t(pixel_size) && plane.row_stride >= ptrdiff_t(row_size());
+}
+
+std::vector<Raster> rasters_of(const std::vector<Plane>& planes) {
+  const auto by_address = [](const Plane& a, const Plane& b) { return a.data < b.data; };
+  const Plane& first = *std::min_element(planes.begin(), planes.end(), by_address);
+  const size_t pixel_size = planes.size() * size_of(first.type);
+  const auto interleaves = [&](const Plane& plane) {
+    return plane.type == first.type && plane.width == first.width && plane.height == first.height &&
+           plane.row_stride == first.row_stride && Raster{plane, pixel_size}.has_whole_rows() &&
+           size_t(plane.at(0, 0) - first.at(0, 0)) < pixel_size;
+  };
+  if (std::all_of(planes.begin(), planes.end(), interleaves)) return {{first, pixel_size}};
+  std::vector<Raster> rasters;
+  rasters.reserve(planes.size());
+  for (const Plane& plane : planes) rasters.push_back({plane, size_of(plane.type)});
+  return rasters;
+}
+
+std::span<const std::byte> Raster::span() const {
+  if (empty()) return {};
+  const ptrdiff_t x = ptrdiff_t{plane.width} - 1;
+  const ptrdiff_t y = ptrdiff_t{plane.height} - 1;
+  const bool rightward = plane.sample_stride > 0;
+  const bool downward = plane.row_stride > 0;
+  return {plane.at(rightward ? 0 : x, downward ? 0 : y),
+          plane.at(rightward ? x : 0, downward ? y : 0) + pixel_size};
+}
+
+Space check_memory(const Raster& raster, bool on_device, const Device& device,
+                   std::string_view use) {
+  if (raster.empty()) return Space::shared;
+  const Space first = device.space_of(&raster.span().front());
+  const Space last = device.space_of(&raster.span().back());
+  const Space space = first == last || first == Space::other_device ? first : Space::pageable;
+  if (!on_device && (space == Space::device || space == Space::other_device))
+    fail(ErrorKind::invalid, "the ", use, " is in device memory, and host memory was declared");
+  if (on_device && space == Space::other_device)
+    fail(ErrorKind::invalid, "the ", use, " is on another GPU");
+  if (on_device && space != Space::device && space != Space::shared)
+    fail(ErrorKind::invalid, "the ", use, " is not all in device memory");
+  return space;
+}
+
+}  // namespace wavelane::gpu
