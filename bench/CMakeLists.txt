@@ -21,7 +21,8 @@ add_peer(openhtj2k HEADER planar_output_desc.hpp FOLDER open_htj2k/interface LIB
 
 if(WAVELANE_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(wavelane_bench PRIVATE cuda/gpu.cpp cuda/series.cpp)
+  target_sources(wavelane_bench PRIVATE cuda/gpu.cpp cuda/series.cpp
+    cuda/encode/frames.cpp cuda/encode/measure.cpp)
   target_link_libraries(wavelane_bench PRIVATE CUDA::cudart_static)
   set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_CUDA)
 
@@ -29,4 +30,8 @@ if(WAVELANE_HAS_CUDA)
   execute_process(COMMAND python3 -c "import nvidia.nvjpeg2k as m; print(m.__path__[0], end='')"
     OUTPUT_VARIABLE wheel ERROR_QUIET)
   add_peer(nvjpeg2000 HEADER nvjpeg2k.h LIBRARY nvjpeg2k libnvjpeg2k.so.0 PREFIXES ${wheel})
+  if(TARGET peer::nvjpeg2000)
+    target_sources(wavelane_bench PRIVATE cuda/encode/nvjpeg2000.cpp)
+    set_property(SOURCE cuda/encode/measure.cpp PROPERTY COMPILE_DEFINITIONS HAVE_NVJPEG2000)
+  endif()
 endif()

@@ -59,7 +59,7 @@ void add_options(CLI::App& app, Settings& settings) {
       ->check(CLI::Range(1, 1024));
   app.add_flag("--gpu", settings.gpu,
                "Time CUDA: batches to the device and the host, and one frame")
-      ->excludes("files", "--field", "--task", "--threads");
+      ->excludes("files", "--field", "--threads");
   app.add_flag("--only-ours", settings.only_ours, "Time no peer; one still checks the pixels");
   app.add_flag("--quality", settings.quality, "Time nothing: compare size and PSNR with the peers'")
       ->excludes("files", "--field", "--gpu", "--task", "--variants", "--only-ours");

@@ -136,8 +136,7 @@ void add_running_options(CLI::App& command, Arguments& arguments) {
                       {"cuda", Device::cuda},
                       {"metal", Device::metal}},
                      "A named device runs the job or fails");
-  if (command.get_name() == "decode" || command.get_name() == "compare")
-    add.number("--device-index", options.device_index, "Which GPU (default: 0)");
+  add.number("--device-index", options.device_index, "Which GPU (default: 0)");
   add.value("--max-memory", "SIZE", "Refuse a file that needs more, such as 512M (default: 8G)",
             [&](const std::string& size) { options.limits.max_memory = parse_bytes(size); });
   add.value("--max-box-size", "SIZE", "Refuse a file with a larger metadata box (default: 64M)",

@@ -61,6 +61,7 @@ EncodeOptions common_options(const Arguments& arguments) {
   EncodeOptions options = arguments.encoding;
   options.threads = arguments.options.threads;
   options.device = arguments.options.device;
+  options.device_index = arguments.options.device_index;
   options.profile = arguments.options.profile;
   options.limits = arguments.options.limits;
   for (const fs::path& file : arguments.xml_files) {
@@ -161,6 +162,7 @@ class Compressor {
                                 {.ycc = arguments_.options.ycc,
                                  .threads = options_.threads,
                                  .device = options_.device,
+                                 .device_index = options_.device_index,
                                  .limits = options_.limits});
   }
 
@@ -225,6 +227,7 @@ class Compressor {
                                  .verify = options.verify,
                                  .threads = options.threads,
                                  .device = options.device,
+                                 .device_index = options.device_index,
                                  .profile = options.profile,
                                  .limits = options.limits,
                                  .progress = options.progress};

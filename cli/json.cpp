@@ -178,9 +178,18 @@ std::string outcome_json(const Outcome& outcome) { return dump(json_of(outcome))
 std::string outcomes_json(const std::vector<Outcome>& outcomes) { return dump(json_of(outcomes)); }
 
 std::string profile_json(const Profile& profile) {
+  const SymbolCounts& counts = profile.symbols();
+  const Json symbols = counts.samples == 0 ? Json()
+                                           : Json{{"cleanup", counts.cleanup},
+                                                  {"propagation", counts.propagation},
+                                                  {"refinement", counts.refinement},
+                                                  {"arithmetic", counts.arithmetic()},
+                                                  {"raw", counts.raw},
+                                                  {"density", counts.density()}};
   return dump({{"stages", json_of(profile.stages())},
                {"device_note", profile.device_note()},
                {"peak_memory", profile.peak_memory()},
+               {"symbols", symbols},
                {"traceEvents", trace_events(profile.stages())}});
 }
 

@@ -38,6 +38,14 @@ void Profile::add(const Report& report) {
   peak_memory_ = std::max(peak_memory_, report.peak_memory);
 }
 
+void Profile::add(const EncodeReport& report) {
+  add(report.stages, report.device_note);
+  const SymbolCounts more = report.symbols.value_or(SymbolCounts{});
+  symbols_ = {symbols_.cleanup + more.cleanup, symbols_.propagation + more.propagation,
+              symbols_.refinement + more.refinement, symbols_.raw + more.raw,
+              symbols_.samples + more.samples};
+}
+
 void Profile::add(const std::vector<Stage>& stages, const std::string& device_note) {
   for (const Stage& stage : stages) add(stage);
   if (!device_note.empty() && std::ranges::count(device_notes_, device_note) == 0) {
@@ -66,7 +74,15 @@ std::string Profile::as_table() const {
     for (const uint64_t count : {work.launches, work.bytes_to_device, work.bytes_from_device})
       rows.back().push_back(text(std::setw(int(rows[0][rows.back().size()].size())), count));
   }
-  return table(rows) + (peak_memory_ == 0 ? "" : text("peak memory: ", peak_memory_, " bytes\n")) +
+  const std::string symbols =
+      symbols_.samples == 0
+          ? ""
+          : text("symbols: ", symbols_.cleanup, " cleanup, ", symbols_.propagation,
+                 " propagation, ", symbols_.refinement, " refinement; ", symbols_.arithmetic(),
+                 " arithmetic, ", symbols_.raw, " raw; ", std::setprecision(3), symbols_.density(),
+                 " a sample\n");
+  return table(rows) + symbols +
+         (peak_memory_ == 0 ? "" : text("peak memory: ", peak_memory_, " bytes\n")) +
          (device_notes_.empty() ? "" : text("device: ", printable(device_note()), "\n"));
 }
 

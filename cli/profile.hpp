@@ -37,13 +37,15 @@ class Profile {
 
   void add(const Stage& stage);
   void add(const Report& report);
-  void add(const EncodeReport& report) { add(report.stages, report.device_note); }
+  void add(const EncodeReport& report);
 
   const std::vector<Stage>& stages() const { return stages_; }
   /// What ran the jobs, and why. Unlike notes of a batch are joined.
   std::string device_note() const;
   /// The most that any one decode took; 0 if there was none.
   uint64_t peak_memory() const { return peak_memory_; }
+  /// Of the classic encodes on a GPU; all zero if there was none.
+  const SymbolCounts& symbols() const { return symbols_; }
   std::string as_table() const;
 
  private:
@@ -52,6 +54,7 @@ class Profile {
   std::vector<Stage> stages_;
   std::vector<std::string> device_notes_;
   uint64_t peak_memory_ = 0;
+  SymbolCounts symbols_;
 };
 
 }  // namespace wavelane::cli

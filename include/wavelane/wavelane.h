@@ -524,6 +524,7 @@ typedef struct wavelane_encode_options {
   uint64_t max_box_size, max_memory, max_samples;
   wavelane_progress progress;
   void* progress_user;
+  int32_t device_index;
 } wavelane_encode_options;
 
 WAVELANE_API wavelane_status wavelane_encode_options_init(wavelane_encode_options* options,
@@ -547,6 +548,7 @@ typedef struct wavelane_recode_options {
   uint64_t max_box_size, max_memory, max_samples;
   wavelane_progress progress;
   void* progress_user;
+  int32_t device_index;
 } wavelane_recode_options;
 
 WAVELANE_API wavelane_status wavelane_recode_options_init(wavelane_recode_options* options,
@@ -616,6 +618,13 @@ enum {
   WAVELANE_METHOD_PIXELS
 };
 
+/* The binary decisions that classic blocks were coded from, by the kind of their pass. */
+typedef struct wavelane_symbol_counts {
+  uint64_t cleanup, propagation, refinement;
+  uint64_t raw;     /* Those of them that bypass the arithmetic coder. */
+  uint64_t samples; /* Of the picture. */
+} wavelane_symbol_counts;
+
 typedef struct wavelane_encode_report {
   const void* data; /* The output; NULL if it went to a callback. */
   uint64_t size;    /* Of the whole output, in bytes. */
@@ -633,6 +642,7 @@ typedef struct wavelane_encode_report {
   const char* device_note;      /* What ran the job, and why. */
   const wavelane_stage* stages; /* With `profile`. */
   size_t stage_count;
+  wavelane_symbol_counts symbols; /* With `profile`, from a classic encode on a GPU; else zeros. */
 } wavelane_encode_report;
 
 /* How the latest encode or recode went; NULL if it failed or there was none. The result lives until

@@ -116,11 +116,8 @@ void* wavelane_batch_data(const wavelane_batch* batch) {
 const wavelane_batch_result* wavelane_batch_item_result(wavelane_batch* batch, size_t index,
                                                         wavelane_error* error) {
   const wavelane_status status = status_of(error, [&] {
-    const auto results = required(batch, "batch")->batch.results();
-    if (index >= results.size())
-      fail(ErrorKind::invalid, "there is no item ", index, " in a batch of ", results.size());
-    if (const auto& cause = results[index].error) throw Error(*cause);
-    batch->results[index] = std::make_unique<ResultView>(results[index]);
+    const BatchResult& result = sound_result(required(batch, "batch")->batch.results(), index);
+    batch->results[index] = std::make_unique<ResultView>(result);
   });
   return status == WAVELANE_OK ? batch->results[index].get() : nullptr;
 }

@@ -153,6 +153,7 @@ EncodeOptions to_options(const wavelane_encode_options* given) {
       .verify = in.verify,
       .threads = in.threads,
       .device = to_enum(in.device, Device::metal, "device"),
+      .device_index = in.device_index,
       .profile = in.profile,
       .limits = to_limits(in),
       .progress = to_progress(in)};
@@ -168,6 +169,7 @@ RecodeOptions to_options(const wavelane_recode_options* given) {
           .verify = in.verify,
           .threads = in.threads,
           .device = to_enum(in.device, Device::metal, "device"),
+          .device_index = in.device_index,
           .profile = in.profile,
           .limits = to_limits(in),
           .progress = to_progress(in)};

@@ -140,6 +140,15 @@ inline ImageView to_view(const wavelane_plane* planes, size_t count) {
   return view;
 }
 
+/// Throws the error of a batch's item, if it has one.
+template <class Result>
+const Result& sound_result(std::span<const Result> results, size_t index) {
+  if (index >= results.size())
+    fail(ErrorKind::invalid, "there is no item ", index, " in a batch of ", results.size());
+  if (const auto& cause = results[index].error) throw Error(*cause);
+  return results[index];
+}
+
 /// The kind of error that a callback means by `status`.
 inline ErrorKind callback_failure(wavelane_status status) {
   const bool known = status >= WAVELANE_INVALID && status <= WAVELANE_CANCELLED;

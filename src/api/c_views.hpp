@@ -176,6 +176,8 @@ class EncodedView : public wavelane_encode_report {
     device = int(report.device);
     device_note = report.device_note.c_str();
     stages_.publish(report.stages, stages, stage_count);
+    if (const auto& in = report.symbols)
+      symbols = {in->cleanup, in->propagation, in->refinement, in->raw, in->samples};
   }
 
  private:

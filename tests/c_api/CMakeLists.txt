@@ -1,6 +1,6 @@
 # The C ABI, through the shared library, so that a symbol that is not exported fails to link.
 add_executable(wavelane_c_api_test
-  batch_test.cpp decode_test.cpp encode_test.cpp open_test.cpp options_test.cpp rows_test.cpp)
+  batch_test.cpp decode_test.cpp encode_batch_test.cpp encode_test.cpp open_test.cpp options_test.cpp rows_test.cpp)
 target_link_libraries(wavelane_c_api_test
   PRIVATE wavelane::wavelane wavelane_writer GTest::gtest_main)
 include(GoogleTest)

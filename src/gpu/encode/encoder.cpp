@@ -10,8 +10,7 @@
 namespace wavelane::gpu {
 namespace {
 
-// As many as the hardware has queues.
-constexpr uint64_t kMostLines = 8;
+constexpr uint64_t kMostLines = 16;
 
 // A sample takes four bytes as a coefficient, about six as symbols, and some as a pixel and in the
 // file.
@@ -64,7 +63,7 @@ void GpuEncoder::encode_batch(EncodeTasks& tasks) {
   const uint64_t lines = std::min<uint64_t>(
       {room_for, uint64_t(tasks.threads), tasks.size(), 1 + total / (flight_size_ / 64 + 1)});
   if (lines == 0) return;
-  const uint64_t most = std::max<uint64_t>(std::min(flight_size_ / 2, memory / lines), 1);
+  const uint64_t most = std::max<uint64_t>(std::min(flight_size_ / 4, memory / lines), 1);
   const uint64_t size = total / (lines * (1 + total / lines / most));
   std::vector<size_t> bounds{0};
   for (uint64_t i = 0, filled = 0; i < tasks.size(); ++i) {

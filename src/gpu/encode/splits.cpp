@@ -17,11 +17,13 @@ void Splits::add(int level, KernelId kernel, SplitItem item, Charge& charge) {
   check_size(box.x1 - box.x0, box.y1 - box.y0);
   // Tall strips waste the least on their edges, but a small level would wait for its few groups.
   const int64_t pairs = ceil_div(box.y1, 2) - box.y0 / 2;
-  item.group_pairs = uint8_t(std::clamp<int64_t>(pairs / 24, 4, 32));
+  item.group_pairs = uint8_t(std::clamp<int64_t>(pairs / 32, 4, 32));
+  const bool follows =
+      item.component > 0 && kernel >= KernelId::split_rgb8 && kernel <= KernelId::split_rgb16_float;
   List& list = lists_[{level, kernel}];
   list.share.add(item,
                  ceil_div(ceil_div(box.x1, kLaneColumns) - box.x0 / kLaneColumns, kLevelGroupLanes),
-                 ceil_div(pairs, item.group_pairs), charge);
+                 follows ? 0 : ceil_div(pairs, item.group_pairs), charge);
   list.bytes_moved +=
       uint64_t{box.x1 - box.x0} * (box.y1 - box.y0) * (item.sources[0].size + sizeof(float));
 }

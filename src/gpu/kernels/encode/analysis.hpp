@@ -26,6 +26,7 @@ WL_KERNEL_FN float split_even(int round, float even, float sides) {
 
 template <class T, bool kReversible, class Reader>
 class SplitKernel {
+  static constexpr int kPlanes = Reader::kPlanes;
   static constexpr int kRounds = lifting_delay(kReversible);
 
  public:
@@ -50,40 +51,11 @@ class SplitKernel {
     WL_UNROLL
     for (int i = 0; i < kLaneColumns; ++i) columns.values[i] = across.source(x + i);
     Reader reader(launch, item, columns);
+    const Strip strip{across, down, x, first, end, stores};
     if (item.splits) {
-      const Bands bands(launch, item, across, x, stores);
-      Row saved[2 * kRounds] = {};
-      typename Reader::Raw ahead[2] = {};  // An even row, and the odd one before it.
-      for (int pair = first - kRounds - 1; pair < end + kRounds; ++pair) {
-        Row rows[2];
-        WL_UNROLL
-        for (int i = 0; i < 2; ++i) rows[i] = reader.convert(ahead[i]);
-        WL_UNROLL
-        for (int i = 0; i < 2; ++i) {
-          if (pair + 1 < end + kRounds) ahead[i] = reader.fetch(down.source(2 * pair + 2 - i));
-        }
-        if (down.is_lone_odd()) isolate_odd_row(rows);
-        split_down(rows, saved);
-        if (pair - kRounds < first) continue;
-        WL_UNROLL
-        for (int i = 0; i < 2; ++i) {
-          if (across.is_lone_odd()) isolate_odd_columns(rows[i].values);
-          split_across(thread, rows[i].values);
-          if (down.has(2 * (pair - kRounds) + i))
-            bands.store(i, pair - kRounds - down.first_of(i), rows[i].values);
-        }
-      }
+      split(launch, thread, &item, strip, reader);
     } else if (stores) {
-      for (int y = larger(2 * first, down.begin); y < smaller(2 * end, down.end); ++y) {
-        const Row row = reader.convert(reader.fetch(y - down.begin));
-        WL_DEVICE T* to = launch.at<T>(
-            item.bands[kLL].buffer,
-            item.bands[kLL].offset + uint64_t(y - down.begin) * item.bands[kLL].row_stride);
-        WL_UNROLL
-        for (int i = 0; i < kLaneColumns; ++i) {
-          if (across.has(x + i)) to[x + i - across.begin] = row.values[i];
-        }
-      }
+      copy(launch, &item, strip, reader);
     }
     if (!reader.in_range()) *launch.at<uint32_t>(kInput, item.out_of_range) = 1;
   }
@@ -112,11 +84,21 @@ class SplitKernel {
     }
   };
 
+  /// A lane's columns from `x`, in the pairs of rows from `first` to `end`.
+  struct Strip {
+    Axis across;
+    Axis down;
+    int x;
+    int first;
+    int end;
+    bool stores;
+  };
+
   /// A lane's two columns of each band.
   class Bands {
    public:
-    WL_KERNEL_FN Bands(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem& item, Axis across,
-                       int x, bool stores) {
+    WL_KERNEL_FN void aim(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem& item,
+                          Axis across, int x, bool stores) {
       WL_UNROLL
       for (int band = 0; band < 4; ++band) {
         const SplitTarget target = item.bands[band];
@@ -167,6 +149,62 @@ class SplitKernel {
     float scales_[4];
     uint32_t wanted_ = 0;  ///< A bit for each column.
   };
+
+  WL_KERNEL_FN static void split(WL_THREAD const Launch& launch, Thread thread,
+                                 WL_DEVICE const SplitItem* items, Strip strip,
+                                 WL_THREAD Reader& reader) {
+    const Axis down = strip.down;
+    Bands bands[kPlanes];
+    WL_UNROLL
+    for (int plane = 0; plane < kPlanes; ++plane)
+      bands[plane].aim(launch, items[plane], strip.across, strip.x, strip.stores);
+    Row saved[kPlanes][2 * kRounds] = {};
+    typename Reader::Raw ahead[2] = {};  // An even row, and the odd one before it.
+    for (int pair = strip.first - kRounds - 1; pair < strip.end + kRounds; ++pair) {
+      Row read[2][kPlanes];
+      WL_UNROLL
+      for (int i = 0; i < 2; ++i) reader.convert(ahead[i], read[i]);
+      WL_UNROLL
+      for (int i = 0; i < 2; ++i) {
+        if (pair + 1 < strip.end + kRounds) ahead[i] = reader.fetch(down.source(2 * pair + 2 - i));
+      }
+      WL_UNROLL
+      for (int plane = 0; plane < kPlanes; ++plane) {
+        Row rows[2] = {read[0][plane], read[1][plane]};
+        if (down.is_lone_odd()) isolate_odd_row(rows);
+        split_down(rows, saved[plane]);
+        const int done = pair - kRounds;
+        if (done < strip.first) continue;
+        WL_UNROLL
+        for (int i = 0; i < 2; ++i) {
+          if (strip.across.is_lone_odd()) isolate_odd_columns(rows[i].values);
+          split_across(thread, rows[i].values);
+          if (down.has(2 * done + i))
+            bands[plane].store(i, done - down.first_of(i), rows[i].values);
+        }
+      }
+    }
+  }
+
+  WL_KERNEL_FN static void copy(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem* items,
+                                Strip strip, WL_THREAD Reader& reader) {
+    const Axis down = strip.down;
+    for (int y = larger(2 * strip.first, down.begin); y < smaller(2 * strip.end, down.end); ++y) {
+      Row rows[kPlanes];
+      reader.convert(reader.fetch(y - down.begin), rows);
+      WL_UNROLL
+      for (int plane = 0; plane < kPlanes; ++plane) {
+        const SplitTarget band = items[plane].bands[kLL];
+        WL_DEVICE T* to =
+            launch.at<T>(band.buffer, band.offset + uint64_t(y - down.begin) * band.row_stride);
+        WL_UNROLL
+        for (int i = 0; i < kLaneColumns; ++i) {
+          if (strip.across.has(strip.x + i))
+            to[strip.x + i - strip.across.begin] = rows[plane].values[i];
+        }
+      }
+    }
+  }
 
   WL_KERNEL_FN static void isolate_odd_row(WL_THREAD Row* rows) {
     WL_UNROLL

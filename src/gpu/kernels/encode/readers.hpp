@@ -34,6 +34,7 @@ using LaneRow = Run<T, kLaneColumns>;
 template <class T>
 class WordReader {
  public:
+  static constexpr int kPlanes = 1;
   using Raw = LaneRow<T>;
 
   WL_KERNEL_FN WordReader(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem& item,
@@ -55,7 +56,7 @@ class WordReader {
     for (int i = 0; i < kLaneColumns; ++i) raw.values[i] = samples[columns_.values[i]];
     return raw;
   }
-  WL_KERNEL_FN static LaneRow<T> convert(Raw raw) { return raw; }
+  WL_KERNEL_FN static void convert(Raw raw, WL_THREAD LaneRow<T>* row) { *row = raw; }
   WL_KERNEL_FN static bool in_range() { return true; }
 
  private:
@@ -127,6 +128,7 @@ class NarrowPixels {
 template <class T, class Sample>
 class PixelReader {
  public:
+  static constexpr int kPlanes = 1;
   struct Raw {
     uint32_t samples[3][kLaneColumns];
   };
@@ -154,16 +156,15 @@ class PixelReader {
     return raw;
   }
 
-  WL_KERNEL_FN LaneRow<T> convert(Raw raw) {
+  WL_KERNEL_FN void convert(Raw raw, WL_THREAD LaneRow<T>* row) {
     const auto sample = [&](int c, int i) {
       return pixels_.centered(pixels_.raise(raw.samples[c][i]), 0);
     };
-    LaneRow<T> row{{sample(0, 0), sample(0, 1), sample(0, 2), sample(0, 3)}};
-    if (!colored_) return row;
+    *row = {{sample(0, 0), sample(0, 1), sample(0, 2), sample(0, 3)}};
+    if (!colored_) return;
     WL_UNROLL
     for (int i = 0; i < kLaneColumns; ++i)
-      row.values[i] = color_component(component_, row.values[i], sample(1, i), sample(2, i));
-    return row;
+      row->values[i] = color_component(component_, row->values[i], sample(1, i), sample(2, i));
   }
 
   WL_KERNEL_FN bool in_range() const { return pixels_.in_range(); }
@@ -175,13 +176,15 @@ class PixelReader {
   int component_;
 };
 
-/// Reads three channels that are interleaved in their order, a word at a time.
+/// Reads three channels that are interleaved in their order, a word at a time. It serves
+/// all three components, whose items follow each other; only the first has groups.
 template <class T, class Sample>
 class RgbReader {
   static constexpr int kPerWord = 4 / sizeof(Sample);
   static constexpr int kWords = 3 * kLaneColumns / kPerWord;
 
  public:
+  static constexpr int kPlanes = 3;
   struct Raw {
     uint32_t words[kWords + 1];
     uint32_t skipped;  ///< The bits before the first sample.
@@ -189,9 +192,7 @@ class RgbReader {
 
   WL_KERNEL_FN RgbReader(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem& item,
                          LaneColumns columns)
-      : pixels_(launch, item.sources[0], columns),
-        is_inner_(columns.is_inner),
-        component_(item.component) {}
+      : pixels_(launch, item.sources[0], columns), is_inner_(columns.is_inner) {}
 
   WL_KERNEL_FN Raw fetch(int row) const {
     Raw raw{};
@@ -214,19 +215,19 @@ class RgbReader {
     return raw;
   }
 
-  WL_KERNEL_FN LaneRow<T> convert(Raw raw) {
+  WL_KERNEL_FN void convert(Raw raw, WL_THREAD LaneRow<T>* rows) {
     WL_UNROLL
     for (int i = 0; i < kWords; ++i)
       raw.words[i] = pixels_.raise(shift_in(raw.words[i], raw.words[i + 1], raw.skipped));
     const auto sample = [&](int i) {
       return pixels_.centered(raw.words[i / kPerWord], i % kPerWord);
     };
-    LaneRow<T> row;
     WL_UNROLL
-    for (int i = 0; i < kLaneColumns; ++i)
-      row.values[i] =
-          color_component(component_, sample(3 * i), sample(3 * i + 1), sample(3 * i + 2));
-    return row;
+    for (int i = 0; i < kLaneColumns; ++i) {
+      WL_UNROLL
+      for (int c = 0; c < kPlanes; ++c)
+        rows[c].values[i] = color_component(c, sample(3 * i), sample(3 * i + 1), sample(3 * i + 2));
+    }
   }
 
   WL_KERNEL_FN bool in_range() const { return pixels_.in_range(); }
@@ -234,13 +235,13 @@ class RgbReader {
  private:
   NarrowPixels<T, Sample> pixels_;
   bool is_inner_;
-  int component_;
 };
 
 /// Reads pixels of any types.
 template <class T>
 class AnyPixelReader {
  public:
+  static constexpr int kPlanes = 1;
   using Raw = LaneRow<T>;
 
   WL_KERNEL_FN AnyPixelReader(WL_THREAD const Launch& launch, WL_DEVICE const SplitItem& item,
@@ -259,7 +260,7 @@ class AnyPixelReader {
     }
     return raw;
   }
-  WL_KERNEL_FN static LaneRow<T> convert(Raw raw) { return raw; }
+  WL_KERNEL_FN static void convert(Raw raw, WL_THREAD LaneRow<T>* row) { *row = raw; }
   WL_KERNEL_FN bool in_range() const { return in_range_; }
 
  private:

@@ -1,12 +1,12 @@
 // Every time runs from pixels in memory to finished files, and is the best of a few runs.
-#include "gpu_encode/measure.hpp"
+#include "cuda/encode/measure.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <utility>
 
-#include "gpu_encode/peer.hpp"
+#include "cuda/encode/peer.hpp"
 #include "outputs.hpp"
 #include "table.hpp"
 #include "wavelane/encode.hpp"

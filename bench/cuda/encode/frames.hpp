@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gpu/cuda_memory.hpp"
+#include "cuda/memory.hpp"
 #include "wavelane/encode_options.hpp"
 #include "workloads.hpp"
 

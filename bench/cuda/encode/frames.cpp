@@ -1,5 +1,5 @@
 // Cuts frames out on the device, in both layouts.
-#include "gpu_encode/frames.hpp"
+#include "cuda/encode/frames.hpp"
 
 #include "orders.hpp"
 
@@ -53,8 +53,7 @@ Frames::Frames(const Subject& subject)
 
 ImageView Frames::on_device(size_t index, Layout layout) const {
   const size_t place = 2 * index + (layout == Layout::planar ? 1 : 0);
-  return packed_view(shape_, layout,
-                     data_ + place * room_for(shape_));
+  return packed_view(shape_, layout, data_ + place * room_for(shape_));
 }
 
 ImageView Frames::on_host(size_t index) const {

@@ -6,7 +6,7 @@
 #include <future>
 #include <utility>
 
-#include "gpu_encode/peer.hpp"
+#include "cuda/encode/peer.hpp"
 
 namespace wavelane::bench {
 namespace {

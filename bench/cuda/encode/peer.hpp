@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "gpu_encode/frames.hpp"
+#include "cuda/encode/frames.hpp"
 
 namespace wavelane::bench {
 
