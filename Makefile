@@ -6,7 +6,7 @@
 #   make bench [PEERS=prefix] [ARGS=...]  times Wavelane beside the installed peers
 #   make bench HUGE=40000                 also times a picture of that side from file to file
 #   make test-gpu                         runs the tests that use a GPU, and fails without one
-#   make bench-gpu [PEERS=prefix]         times CUDA decoding beside nvJPEG2000
+#   make bench-gpu [PEERS=prefix]         times CUDA beside nvJPEG2000
 #   make install [PREFIX=/usr/local]      honours DESTDIR
 #   make clean
 
@@ -40,8 +40,10 @@ ifdef HUGE
 endif
 
 test-gpu: configure
-	$(BUILD) --target wavelane_kernel_tests wavelane_stream_tests wavelane_corpus_tests
-	WAVELANE_REQUIRE_CUDA=1 ctest --preset release --parallel $(JOBS) -R '^(kernels|streams|corpus.*)$$'
+	$(BUILD) --target wavelane_kernel_tests wavelane_stream_tests wavelane_corpus_tests \
+	  wavelane_device_tests
+	WAVELANE_REQUIRE_CUDA=1 ctest --preset release --parallel $(JOBS) \
+	  -R '^(kernels|streams|corpus.*|encode.devices)$$'
 
 bench-gpu: override ARGS += --gpu
 bench-gpu: bench

@@ -240,8 +240,6 @@ class GpuBenchmark {
 
 bool time_gpu(const std::filesystem::path& pictures, const Selection& selection,
               const Method& method, bool only_ours) {
-  // nvJPEG2000 needs many streams at once, and by default they share eight queues.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0));
   GpuBenchmark benchmark(method, only_ours);

@@ -14,7 +14,7 @@ TEST_F(CApi, EachItemOfAnEncodeBatchHasItsOwnFileAndStatus) {
   ASSERT_EQ(wavelane_picture_init(&picture, sizeof picture), WAVELANE_OK);
   picture.channels = &channel;
   picture.channel_count = 1;
-  const wavelane_plane plane{samples.data(), WAVELANE_U8, kWidth, kHeight, 1, kWidth};
+  const wavelane_plane plane{samples.data(), WAVELANE_SAMPLE_U8, kWidth, kHeight, 1, kWidth};
   const wavelane_encode_item items[] = {{&picture, nullptr, 0}, {&picture, &plane, 1}};
 
   wavelane_encode_batch* batch = nullptr;
@@ -43,7 +43,7 @@ TEST_F(CApi, EachItemOfAnEncodeBatchHasItsOwnFileAndStatus) {
 TEST_F(CApi, TheWaveletGivesLevelsAndInverts) {
   using Row = std::array<int32_t, 5>;
   const auto plane_of = [](Row& row) {
-    return wavelane_plane{row.data(), WAVELANE_I32, 5, 1, 4, 20};
+    return wavelane_plane{row.data(), WAVELANE_SAMPLE_I32, 5, 1, 4, 20};
   };
   Row ramp{0, 10, 20, 34, 40};
   Row coefficients{};

@@ -77,6 +77,28 @@ TEST(DeviceEncode, LargePicturesGiveTheCpusBytes) {
   });
 }
 
+// Each passes the size of some field or table.
+TEST(DeviceEncode, ExtremeShapesGiveTheCpusBytes) {
+  const std::vector<std::pair<Shape, EncodeOptions>> cases = {
+      {shape_of({750157, 1}, 1, 20), {}},
+      {shape_of({1, 70001}, 1), {}},
+      {shape_of({2, 1}, 16384), {}},
+      {shape_of({255, 257}, 1), {.tile = Size{1, 1}}},
+      {shape_of({300, 200}, 1), {.block = Size{4, 4}}},
+      {shape_of({5, 5}, 1), {.levels = 32, .offset = {UINT32_MAX - 5, UINT32_MAX - 5}}},
+  };
+  for (const auto& one : cases) {
+    for_gpus_that_suit(one.first, [&](const Target& target) {
+      const Input input(one.first, Content::noise);
+      EncodeOptions options = one.second;
+      for (const bool ht : {false, true}) {
+        options.ht = ht;
+        expect_cpu_bytes(target, input, options);
+      }
+    });
+  }
+}
+
 TEST(DeviceEncode, EveryKindOfPixelIsReadAndChecked) {
   for_each_gpu([](const Target& target) {
     for (int kind = 0; kind < 16; ++kind) {

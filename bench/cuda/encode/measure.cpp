@@ -62,13 +62,12 @@ struct Figures {
 
 class Comparison {
  public:
-  Comparison(const Subject& subject, bool with_peer, bool stages)
+  Comparison(const Subject& subject, [[maybe_unused]] bool with_peer, bool stages)
       : frames_(subject), first_(frames_.shape(), Layout::planar), stages_(stages) {
     copy_samples(frames_.on_host(0), first_.view());
-#if HAVE_NVJPEG2000
+#ifdef HAVE_NVJPEG2000
     if (with_peer) peer_ = make_peer_encoder(frames_);
 #endif
-    (void)with_peer;
   }
 
   void print_rows(Recipe recipe) {
@@ -186,6 +185,9 @@ class Comparison {
     const size_t count = frames_.size();
     ours.rate = rate(count, measure(count, Memory::device, Memory::host, 5));
     ours.latency = 1e3 * measure(1, Memory::device, Memory::host, 10);
+    for (const size_t frames : {count, size_t{1}}) {
+      if (stages_) print_stages(order, frames);
+    }
     const double resident = rate(count, measure(count, Memory::device, Memory::device, 3));
     const double from_host = rate(count / 2, measure(count / 2, Memory::host, Memory::host, 3));
     const auto if_raced = [&](double value, int decimals) {
@@ -197,9 +199,6 @@ class Comparison {
                 if_raced(theirs.latency, 2), if_raced(theirs.latency / ours.latency, 1),
                 fixed(resident, 1), fixed(from_host, 1), theirs.setup},
                2);
-    for (const size_t frames : {count, size_t{1}}) {
-      if (stages_) print_stages(order, frames);
-    }
   }
 
   Frames frames_;

@@ -20,15 +20,13 @@ template <class Handle, class Destroy, class Create>
 auto own(Destroy destroy, Create create) {
   Handle handle = nullptr;
   create(&handle);
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
+  return Owner<Handle>(handle, destroy);
 }
 
 /// One frame under way.
 struct Slot {
   Slot(nvjpeg2kEncoder_t encoder, size_t room)
-      : stream(own<cudaStream_t>(
-            cudaStreamDestroy,
-            [](auto* out) { check(cudaStreamCreateWithFlags(out, cudaStreamNonBlocking)); })),
+      : stream(make_stream()),
         state(own<nvjpeg2kEncodeState_t>(
             nvjpeg2kEncodeStateDestroy,
             [&](auto* out) { check_peer(nvjpeg2kEncodeStateCreate(encoder, out)); })),
