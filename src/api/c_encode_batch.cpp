@@ -8,7 +8,7 @@ using namespace wavelane;
 
 namespace {
 
-constexpr Growing<wavelane_encode_batch_options> kOptions{
+constexpr Growing<wavelane_encode_batch_options> kEncodeBatchOptions{
     {.struct_size = sizeof(wavelane_encode_batch_options)},
     offsetof(wavelane_encode_batch_options, stream) + sizeof(void*),
     "wavelane_encode_batch_options_init"};
@@ -30,7 +30,7 @@ struct wavelane_batch_encoder {
 
 wavelane_status wavelane_encode_batch_options_init(wavelane_encode_batch_options* options,
                                                    size_t size) {
-  return kOptions.init(options, size);
+  return kEncodeBatchOptions.init(options, size);
 }
 
 wavelane_status wavelane_encode_batch_create(const wavelane_encode_item* items, size_t count,
@@ -40,7 +40,7 @@ wavelane_status wavelane_encode_batch_create(const wavelane_encode_item* items, 
     std::vector<EncodeItem> list;
     for (const wavelane_encode_item& item : required(items, count, "items"))
       list.push_back({to_shape(item.picture), to_view(item.planes, item.plane_count)});
-    const wavelane_encode_batch_options in = kOptions.complete(options);
+    const wavelane_encode_batch_options in = kEncodeBatchOptions.complete(options);
     return new wavelane_encode_batch(EncodeBatch(
         std::move(list), {to_options(in.encode), to_enum(in.input, Memory::device, "memory"),
                           to_enum(in.output, Memory::device, "memory"), in.stream}));

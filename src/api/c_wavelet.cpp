@@ -11,7 +11,7 @@ struct wavelane_wavelet_transform {
 
 namespace {
 
-constexpr Growing<wavelane_wavelet_options> kOptions{
+constexpr Growing<wavelane_wavelet_options> kWaveletOptions{
     {.struct_size = sizeof(wavelane_wavelet_options),
      .levels = WaveletOptions{}.levels,
      .max_memory = Limits{}.max_memory},
@@ -20,12 +20,12 @@ constexpr Growing<wavelane_wavelet_options> kOptions{
 
 wavelane_region to_c(const Region& in) { return {in.x, in.y, in.width, in.height}; }
 
-wavelane_status run(decltype(&WaveletTransform::forward) direction,
+wavelane_status run_transform(decltype(&WaveletTransform::forward) direction,
                     wavelane_wavelet_transform* transform, const wavelane_plane* from,
                     const wavelane_plane* to, const wavelane_wavelet_options* given,
                     wavelane_wavelet_level* levels, wavelane_error* error) {
   return status_of(error, [&] {
-    const wavelane_wavelet_options in = kOptions.complete(given);
+    const wavelane_wavelet_options in = kWaveletOptions.complete(given);
     const WaveletOptions options{to_enum(in.wavelet, Wavelet::irreversible, "wavelet"),
                                  in.levels,
                                  {in.offset.x, in.offset.y},
@@ -45,7 +45,7 @@ wavelane_status run(decltype(&WaveletTransform::forward) direction,
 }  // namespace
 
 wavelane_status wavelane_wavelet_options_init(wavelane_wavelet_options* options, size_t size) {
-  return kOptions.init(options, size);
+  return kWaveletOptions.init(options, size);
 }
 
 wavelane_status wavelane_wavelet_create(wavelane_wavelet_transform** transform,
@@ -60,7 +60,7 @@ wavelane_status wavelane_wavelet_forward(wavelane_wavelet_transform* transform,
                                          const wavelane_plane* coefficients,
                                          const wavelane_wavelet_options* options,
                                          wavelane_wavelet_level* levels, wavelane_error* error) {
-  return run(&WaveletTransform::forward, transform, samples, coefficients, options, levels, error);
+  return run_transform(&WaveletTransform::forward, transform, samples, coefficients, options, levels, error);
 }
 
 wavelane_status wavelane_wavelet_inverse(wavelane_wavelet_transform* transform,
@@ -68,5 +68,5 @@ wavelane_status wavelane_wavelet_inverse(wavelane_wavelet_transform* transform,
                                          const wavelane_plane* samples,
                                          const wavelane_wavelet_options* options,
                                          wavelane_wavelet_level* levels, wavelane_error* error) {
-  return run(&WaveletTransform::inverse, transform, coefficients, samples, options, levels, error);
+  return run_transform(&WaveletTransform::inverse, transform, coefficients, samples, options, levels, error);
 }

@@ -34,10 +34,10 @@ TEST_F(CApi, EachItemOfAnEncodeBatchHasItsOwnFileAndStatus) {
   ASSERT_EQ(decode(), WAVELANE_OK);
   EXPECT_EQ(output, samples);
 
-  wavelane_encode_batch_options settings;
-  ASSERT_EQ(wavelane_encode_batch_options_init(&settings, sizeof settings), WAVELANE_OK);
-  settings.stream = &settings;
-  EXPECT_EQ(wavelane_encode_batch_create(items, 2, &settings, &batch, &error), WAVELANE_INVALID);
+  wavelane_encode_batch_options asked;
+  ASSERT_EQ(wavelane_encode_batch_options_init(&asked, sizeof asked), WAVELANE_OK);
+  asked.stream = &asked;
+  EXPECT_EQ(wavelane_encode_batch_create(items, 2, &asked, &batch, &error), WAVELANE_INVALID);
 }
 
 TEST_F(CApi, TheWaveletGivesLevelsAndInverts) {
@@ -49,21 +49,21 @@ TEST_F(CApi, TheWaveletGivesLevelsAndInverts) {
   Row coefficients{};
   Row again{};
   const wavelane_plane planes[] = {plane_of(ramp), plane_of(coefficients), plane_of(again)};
-  wavelane_wavelet_options settings;
-  ASSERT_EQ(wavelane_wavelet_options_init(&settings, sizeof settings), WAVELANE_OK);
-  settings.levels = 1;
+  wavelane_wavelet_options asked;
+  ASSERT_EQ(wavelane_wavelet_options_init(&asked, sizeof asked), WAVELANE_OK);
+  asked.levels = 1;
   wavelane_wavelet_transform* transform = nullptr;
   ASSERT_EQ(wavelane_wavelet_create(&transform, &error), WAVELANE_OK);
   wavelane_wavelet_level level{};
-  EXPECT_EQ(wavelane_wavelet_forward(transform, planes, planes + 1, &settings, &level, &error),
+  EXPECT_EQ(wavelane_wavelet_forward(transform, planes, planes + 1, &asked, &level, &error),
             WAVELANE_OK);
   EXPECT_EQ(coefficients, (Row{0, 21, 42, 0, 4}));
   EXPECT_EQ(level.hl.x, 3U);
   EXPECT_EQ(level.hl.width, 2U);
-  EXPECT_EQ(wavelane_wavelet_inverse(transform, planes + 1, planes + 2, &settings, nullptr, &error),
+  EXPECT_EQ(wavelane_wavelet_inverse(transform, planes + 1, planes + 2, &asked, nullptr, &error),
             WAVELANE_OK);
   EXPECT_EQ(again, ramp);
-  EXPECT_EQ(wavelane_wavelet_forward(transform, planes, nullptr, &settings, nullptr, &error),
+  EXPECT_EQ(wavelane_wavelet_forward(transform, planes, nullptr, &asked, nullptr, &error),
             WAVELANE_INVALID);
   wavelane_wavelet_free(transform);
 }

@@ -24,8 +24,8 @@ auto own(Destroy destroy, Create create) {
 }
 
 /// One frame under way.
-struct Slot {
-  Slot(nvjpeg2kEncoder_t encoder, size_t room)
+struct EncodeSlot {
+  EncodeSlot(nvjpeg2kEncoder_t encoder, size_t room)
       : stream(make_stream()),
         state(own<nvjpeg2kEncodeState_t>(
             nvjpeg2kEncodeStateDestroy,
@@ -52,7 +52,7 @@ class NvEncoder final : public PeerEncoder {
       slots_.emplace_back(encoder_.get(), room_);
     std::atomic<size_t> next = 0;
     const auto work = [&](int thread) {
-      const auto slot_at = [&](size_t turn) -> Slot& {
+      const auto slot_at = [&](size_t turn) -> EncodeSlot& {
         return slots_[thread * setup.states + turn % setup.states];
       };
       size_t turn = 0;
@@ -106,7 +106,7 @@ class NvEncoder final : public PeerEncoder {
                                            std::ldexp(order.step(), components[0].precision)));
   }
 
-  void start(Slot& slot, const ImageView& pixels, Layout layout) const {
+  void start(EncodeSlot& slot, const ImageView& pixels, Layout layout) const {
     std::vector<void*> data;
     std::vector<size_t> pitches;
     for (const Plane& plane :
@@ -125,7 +125,7 @@ class NvEncoder final : public PeerEncoder {
     slot.busy = true;
   }
 
-  void finish(Slot& slot) const {
+  void finish(EncodeSlot& slot) const {
     if (!std::exchange(slot.busy, false)) return;
     for (auto* to : {static_cast<uint8_t*>(nullptr), slot.file}) {
       check_peer(nvjpeg2kEncodeRetrieveBitstream(encoder_.get(), slot.state.get(), to, &slot.size,
@@ -140,7 +140,7 @@ class NvEncoder final : public PeerEncoder {
   std::shared_ptr<nvjpeg2kEncoder> encoder_ = own<nvjpeg2kEncoder_t>(
       nvjpeg2kEncoderDestroy, [](auto* out) { check_peer(nvjpeg2kEncoderCreateSimple(out)); });
   std::shared_ptr<nvjpeg2kEncodeParams> params_;
-  std::deque<Slot> slots_;
+  std::deque<EncodeSlot> slots_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ constexpr uint64_t kMostLines = 16;
 
 // A sample takes four bytes as a coefficient, about six as symbols, and some as a pixel and in the
 // file.
-uint64_t estimate(const EncodeTasks& tasks, size_t index) {
+uint64_t encode_estimate(const EncodeTasks& tasks, size_t index) {
   constexpr uint64_t kOverhead = 64 << 10;
   return saturating_add(saturating_mul(tasks.samples(index), 14), kOverhead);
 }
@@ -51,8 +51,8 @@ void GpuEncoder::encode_batch(EncodeTasks& tasks) {
   uint64_t total = 0;
   uint64_t largest = 1;
   for (size_t i = 0; i < tasks.size(); ++i) {
-    total = saturating_add(total, estimate(tasks, i));
-    largest = std::max(largest, estimate(tasks, i));
+    total = saturating_add(total, encode_estimate(tasks, i));
+    largest = std::max(largest, encode_estimate(tasks, i));
   }
   // A part is left for the files, and for estimates that fall short.
   const uint64_t memory = std::min(tasks.budget.remaining(), device_->memory_size() / 2) / 4 * 3;
@@ -67,9 +67,9 @@ void GpuEncoder::encode_batch(EncodeTasks& tasks) {
   const uint64_t size = total / (lines * (1 + total / lines / most));
   std::vector<size_t> bounds{0};
   for (uint64_t i = 0, filled = 0; i < tasks.size(); ++i) {
-    filled = saturating_add(filled, estimate(tasks, i));
+    filled = saturating_add(filled, encode_estimate(tasks, i));
     if (i + 1 < tasks.size() && filled < size &&
-        saturating_add(filled, estimate(tasks, i + 1)) <= most)
+        saturating_add(filled, encode_estimate(tasks, i + 1)) <= most)
       continue;
     bounds.push_back(i + 1);
     filled = 0;
