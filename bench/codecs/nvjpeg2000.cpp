@@ -1,41 +1,16 @@
 // nvJPEG2000 on a series of frames. It has no batch call, so threads each keep some in flight.
-#include <nvjpeg2k.h>
+#include "cuda/nvjpeg2000.hpp"
 
 #include <atomic>
 #include <chrono>
 #include <cmath>
 #include <deque>
 
-#include "cuda/memory.hpp"
 #include "cuda/series.hpp"
 #include "race.hpp"
 
 namespace wavelane::bench {
 namespace {
-
-using bench::check;
-
-void check(nvjpeg2kStatus_t status) {
-  if (status != NVJPEG2K_STATUS_SUCCESS)
-    throw std::runtime_error("status " + std::to_string(status));
-}
-
-/// Calls `create(arguments..., &handle)`, and ties the handle to `destroy`.
-template <class Handle, class Status, class Create, class... Arguments>
-Owner<Handle> own(Status (*destroy)(Handle), Create create, Arguments... arguments) {
-  Handle handle = nullptr;
-  check(create(arguments..., &handle));
-  return {handle, destroy};
-}
-
-nvjpeg2kImageType_t pixel_type(SampleType type) {
-  switch (type) {
-    case SampleType::u8: return NVJPEG2K_UINT8;
-    case SampleType::u16: return NVJPEG2K_UINT16;
-    case SampleType::i16: return NVJPEG2K_INT16;
-    default: throw std::runtime_error("it has no such sample type");
-  }
-}
 
 /// All that one decode in flight needs.
 class Slot {

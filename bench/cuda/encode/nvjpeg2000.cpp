@@ -1,5 +1,5 @@
 // Drives nvJPEG2000's encoder.
-#include <nvjpeg2k.h>
+#include "cuda/nvjpeg2000.hpp"
 
 #include <atomic>
 #include <deque>
@@ -11,25 +11,11 @@
 namespace wavelane::bench {
 namespace {
 
-void check_peer(nvjpeg2kStatus_t status) {
-  if (status != NVJPEG2K_STATUS_SUCCESS)
-    throw std::runtime_error("nvJPEG2000 gave status " + std::to_string(status));
-}
-
-template <class Handle, class Destroy, class Create>
-auto own(Destroy destroy, Create create) {
-  Handle handle = nullptr;
-  create(&handle);
-  return Owner<Handle>(handle, destroy);
-}
-
 /// One frame under way.
 struct EncodeSlot {
   EncodeSlot(nvjpeg2kEncoder_t encoder, size_t room)
       : stream(make_stream()),
-        state(own<nvjpeg2kEncodeState_t>(
-            nvjpeg2kEncodeStateDestroy,
-            [&](auto* out) { check_peer(nvjpeg2kEncodeStateCreate(encoder, out)); })),
+        state(own(nvjpeg2kEncodeStateDestroy, nvjpeg2kEncodeStateCreate, encoder)),
         file(memory.reserve(room)) {}
 
   std::shared_ptr<CUstream_st> stream;
@@ -93,17 +79,14 @@ class NvEncoder final : public PeerEncoder {
     config.encode_modes = order.style.ht ? NVJPEG2K_MODE_HT : 0;
     config.irreversible = order.lossless() ? 0 : 1;
 
-    params_ = own<nvjpeg2kEncodeParams_t>(nvjpeg2kEncodeParamsDestroy, [](auto* out) {
-      check_peer(nvjpeg2kEncodeParamsCreate(out));
-    });
-    check_peer(nvjpeg2kEncodeParamsSetEncodeConfig(params_.get(), &config));
-    check_peer(nvjpeg2kEncodeParamsSetInputFormat(
-        params_.get(),
-        layout == Layout::planar ? NVJPEG2K_FORMAT_PLANAR : NVJPEG2K_FORMAT_INTERLEAVED));
+    params_ = own(nvjpeg2kEncodeParamsDestroy, nvjpeg2kEncodeParamsCreate);
+    check(nvjpeg2kEncodeParamsSetEncodeConfig(params_.get(), &config));
+    check(nvjpeg2kEncodeParamsSetInputFormat(params_.get(), layout == Layout::planar
+                                                                ? NVJPEG2K_FORMAT_PLANAR
+                                                                : NVJPEG2K_FORMAT_INTERLEAVED));
     if (order.lossless()) return;
-    check_peer(
-        nvjpeg2kEncodeParamsSpecifyQuality(params_.get(), NVJPEG2K_QUALITY_TYPE_QUANTIZATION_STEP,
-                                           std::ldexp(order.step(), components[0].precision)));
+    check(nvjpeg2kEncodeParamsSpecifyQuality(params_.get(), NVJPEG2K_QUALITY_TYPE_QUANTIZATION_STEP,
+                                             std::ldexp(order.step(), components[0].precision)));
   }
 
   void start(EncodeSlot& slot, const ImageView& pixels, Layout layout) const {
@@ -114,13 +97,9 @@ class NvEncoder final : public PeerEncoder {
       data.push_back(plane.data);
       pitches.push_back(size_t(plane.row_stride));
     }
-    const SampleType type = pixels.planes[0].type;
-    const nvjpeg2kImage_t image{data.data(), pitches.data(),
-                                type == SampleType::u8    ? NVJPEG2K_UINT8
-                                : type == SampleType::i16 ? NVJPEG2K_INT16
-                                                          : NVJPEG2K_UINT16,
+    const nvjpeg2kImage_t image{data.data(), pitches.data(), pixel_type(pixels.planes[0].type),
                                 uint32_t(pixels.planes.size())};
-    check_peer(
+    check(
         nvjpeg2kEncode(encoder_.get(), slot.state.get(), params_.get(), &image, slot.stream.get()));
     slot.busy = true;
   }
@@ -128,8 +107,8 @@ class NvEncoder final : public PeerEncoder {
   void finish(EncodeSlot& slot) const {
     if (!std::exchange(slot.busy, false)) return;
     for (auto* to : {static_cast<uint8_t*>(nullptr), slot.file}) {
-      check_peer(nvjpeg2kEncodeRetrieveBitstream(encoder_.get(), slot.state.get(), to, &slot.size,
-                                                 slot.stream.get()));
+      check(nvjpeg2kEncodeRetrieveBitstream(encoder_.get(), slot.state.get(), to, &slot.size,
+                                            slot.stream.get()));
       if (slot.size > room_) throw std::runtime_error("nvJPEG2000 wrote more than the raw frame");
     }
     check(cudaStreamSynchronize(slot.stream.get()));
@@ -137,8 +116,8 @@ class NvEncoder final : public PeerEncoder {
 
   const Frames& frames_;
   size_t room_;
-  std::shared_ptr<nvjpeg2kEncoder> encoder_ = own<nvjpeg2kEncoder_t>(
-      nvjpeg2kEncoderDestroy, [](auto* out) { check_peer(nvjpeg2kEncoderCreateSimple(out)); });
+  std::shared_ptr<nvjpeg2kEncoder> encoder_ =
+      own(nvjpeg2kEncoderDestroy, nvjpeg2kEncoderCreateSimple);
   std::shared_ptr<nvjpeg2kEncodeParams> params_;
   std::deque<EncodeSlot> slots_;
 };

@@ -10,6 +10,7 @@
 namespace wavelane::gpu {
 namespace {
 
+// Each has buffers of its own, which share the memory limit.
 constexpr uint64_t kMostLines = 16;
 
 // A sample takes four bytes as a coefficient, about six as symbols, and some as a pixel and in the

@@ -18,6 +18,7 @@ void Splits::add(int level, KernelId kernel, SplitItem item, Charge& charge) {
   // Tall strips waste the least on their edges, but a small level would wait for its few groups.
   const int64_t pairs = ceil_div(box.y1, 2) - box.y0 / 2;
   item.group_pairs = uint8_t(std::clamp<int64_t>(pairs / 32, 4, 32));
+  // The groups of an RGB picture's first component make all three.
   const bool follows =
       item.component > 0 && kernel >= KernelId::split_rgb8 && kernel <= KernelId::split_rgb16_float;
   List& list = lists_[{level, kernel}];
