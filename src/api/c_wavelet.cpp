@@ -21,9 +21,9 @@ constexpr Growing<wavelane_wavelet_options> kWaveletOptions{
 wavelane_region to_c(const Region& in) { return {in.x, in.y, in.width, in.height}; }
 
 wavelane_status run_transform(decltype(&WaveletTransform::forward) direction,
-                    wavelane_wavelet_transform* transform, const wavelane_plane* from,
-                    const wavelane_plane* to, const wavelane_wavelet_options* given,
-                    wavelane_wavelet_level* levels, wavelane_error* error) {
+                              wavelane_wavelet_transform* transform, const wavelane_plane* from,
+                              const wavelane_plane* to, const wavelane_wavelet_options* given,
+                              wavelane_wavelet_level* levels, wavelane_error* error) {
   return status_of(error, [&] {
     const wavelane_wavelet_options in = kWaveletOptions.complete(given);
     const WaveletOptions options{to_enum(in.wavelet, Wavelet::irreversible, "wavelet"),
@@ -60,7 +60,8 @@ wavelane_status wavelane_wavelet_forward(wavelane_wavelet_transform* transform,
                                          const wavelane_plane* coefficients,
                                          const wavelane_wavelet_options* options,
                                          wavelane_wavelet_level* levels, wavelane_error* error) {
-  return run_transform(&WaveletTransform::forward, transform, samples, coefficients, options, levels, error);
+  return run_transform(&WaveletTransform::forward, transform, samples, coefficients, options,
+                       levels, error);
 }
 
 wavelane_status wavelane_wavelet_inverse(wavelane_wavelet_transform* transform,
@@ -68,5 +69,6 @@ wavelane_status wavelane_wavelet_inverse(wavelane_wavelet_transform* transform,
                                          const wavelane_plane* samples,
                                          const wavelane_wavelet_options* options,
                                          wavelane_wavelet_level* levels, wavelane_error* error) {
-  return run_transform(&WaveletTransform::inverse, transform, coefficients, samples, options, levels, error);
+  return run_transform(&WaveletTransform::inverse, transform, coefficients, samples, options,
+                       levels, error);
 }

@@ -44,6 +44,7 @@ TEST_F(CRows, PassFromAReaderToAWriter) {
             WAVELANE_OK);
   Bytes band(4 * kRowSize);
   std::vector<wavelane_plane> planes;
+  planes.reserve(3);
   for (int c = 0; c < 3; ++c)
     planes.push_back({&band[c], WAVELANE_SAMPLE_U8, kWidth, 4, 3, kRowSize});
   EXPECT_EQ(wavelane_read_packed(reader, 5, band.data(), band.size(), &error), WAVELANE_INVALID);

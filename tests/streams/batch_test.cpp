@@ -271,7 +271,7 @@ TEST(Batches, OncePreparedAreDecodedAgainWithNoReadingAndNoDeviceAllocation) {
     rig.decode(batch);
     for (const BatchResult& result : batch.results()) EXPECT_TRUE(rig.gives(result, image.pixels));
     EXPECT_EQ(reads, 0);
-    EXPECT_EQ(rig.device ? rig.device->allocations : 0, 0);
+    EXPECT_EQ(rig.device ? rig.device->allocations.load() : 0, 0);
   });
 }
 

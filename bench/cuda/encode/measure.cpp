@@ -70,7 +70,7 @@ class Comparison {
 #endif
   }
 
-  void print_rows(Recipe recipe) {
+  void print_rows(const Recipe& recipe) {
     const Order lossless{.shape = frames_.shape(), .style = recipe.style};
     const bool races = peer_ && !recipe.style.bypass;
     print_row(recipe.name(), lossless, races ? race_peer(lossless) : Figures{});

@@ -37,24 +37,27 @@ class RecodeWindow {
     work_.samples += area;
     work_.styles |= block.style;
     work_.refines |= last_pass(code) != kCleanup;
-    tiles_[charge_.grow(tiles_, 1)] = &block.tile;
-    coded_[charge_.grow(coded_, 1)] = &block.to;
+    charge_.reserve_more(blocks_, 1);
+    blocks_.push_back(block);
   }
 
   void run(EncodeLine& line, FilePool& files) {
-    if (coded_.empty()) return;
+    if (blocks_.empty()) return;
     Station station{line.runner, job_.threads, job_.budget, job_.profile};
     const uint64_t flags = decoder_.seal(line.runner.device().group_capacity());
     const uint8_t* damaged = station.run(recording_) + flags;
-    for (size_t i = 0; i < tiles_.size(); ++i) {
-      if (damaged[i] != 0) job_.loader.report_damaged_block(*tiles_[i], decoder_[i]);
+    for (size_t i = 0; i < blocks_.size(); ++i) {
+      if (damaged[i] != 0) job_.loader.report_damaged_block(blocks_[i].tile, blocks_[i].from);
     }
 
     station.kept[kBands] = recording_.extents[kBands];
     work_.bands.add(bands_, {});
     line.coder.code(work_, station);
-    for (uint32_t i = 0; i < coded_.size(); ++i) *coded_[i] = line.coder.block(i, bands_.items[i]);
-    const Homecoming all{std::move(coded_), job_.image.stores.emplace_back(job_.pool, job_.budget)};
+    Homecoming all{{}, job_.image.stores.emplace_back(job_.pool, job_.budget)};
+    for (uint32_t i = 0; i < blocks_.size(); ++i) {
+      blocks_[i].to = line.coder.block(i, bands_.items[i]);
+      all.blocks.push_back(&blocks_[i].to);
+    }
     bring_to_host({&all, 1}, line.coder.heap(), files, station);
   }
 
@@ -65,8 +68,7 @@ class RecodeWindow {
   BlockList decoder_;
   Share<BandItem> bands_;  ///< One for each block.
   BlockCoder::Work work_;
-  std::vector<const TilePlan*> tiles_;
-  std::vector<CodedBlock*> coded_;
+  std::vector<RecodedBlock> blocks_;
 };
 
 }  // namespace
