@@ -1,6 +1,6 @@
 /* Encodes a grey ramp as lossless HTJ2K through the C ABI, and writes it to a file. */
 #include <stdio.h>
-#include <wavelane/wavelane.h>
+#include <wavelane/encode.h>
 
 enum { WIDTH = 256, HEIGHT = 64 };
 

@@ -11,10 +11,10 @@ add_compile_options($<$<CONFIG:Release>:-O1>)
 
 # Reaches inside the library, to run a decode on each back end and instruction set.
 add_library(wavelane_test_targets STATIC
-  support/targets.cpp ${PROJECT_SOURCE_DIR}/src/gpu/emulated/emulated_device.cpp)
+  support/openjpeg.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/gpu/emulated/emulated_device.cpp)
 target_include_directories(wavelane_test_targets PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(wavelane_test_targets PRIVATE -ffp-contract=off $<$<CONFIG:Release>:-O2>)
-target_link_libraries(wavelane_test_targets PUBLIC wavelane::static)
+target_link_libraries(wavelane_test_targets PUBLIC wavelane::static PkgConfig::openjpeg)
 
 add_executable(wavelane_kernel_tests kernels/block_test.cpp kernels/classic_encoder_test.cpp
   kernels/harness.cpp
@@ -30,7 +30,7 @@ add_test(NAME analysis COMMAND wavelane_analysis_tests)
 
 add_executable(wavelane_corpus_tests
   corpus/corpus.cpp corpus/conformance_test.cpp corpus/field_test.cpp
-  corpus/openjpeg.cpp corpus/recode_test.cpp)
+  corpus/recode_test.cpp)
 target_compile_definitions(wavelane_corpus_tests
   PRIVATE WAVELANE_DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 target_link_libraries(wavelane_corpus_tests PRIVATE wavelane_test_targets GTest::gtest_main

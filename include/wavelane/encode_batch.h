@@ -10,6 +10,7 @@
 #define WAVELANE_ENCODE_BATCH_H
 
 #include "wavelane/batch.h"
+#include "wavelane/encode.h"
 
 #ifdef __cplusplus
 extern "C" {

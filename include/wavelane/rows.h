@@ -15,7 +15,7 @@
 #ifndef WAVELANE_ROWS_H
 #define WAVELANE_ROWS_H
 
-#include "wavelane/wavelane.h"
+#include "wavelane/encode.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -4,6 +4,7 @@
 #define WAVELANE_WAVELET_H
 
 #include "wavelane/batch.h"
+#include "wavelane/encode.h"
 
 #ifdef __cplusplus
 extern "C" {

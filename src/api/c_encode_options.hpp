@@ -1,8 +1,8 @@
 // Turns the C structs that describe an encode or a recode into C++ ones, or throws.
 #pragma once
 
+#include "wavelane/encode.h"
 #include "wavelane/encode_options.hpp"
-#include "wavelane/wavelane.h"
 
 namespace wavelane {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "wavelane/encode.h"
 #include "wavelane/encode.hpp"
-#include "wavelane/wavelane.h"
 
 namespace wavelane {
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "wavelane/wavelane.h"
+#include "wavelane/encode.h"
 #include "writer/codestream.hpp"
 #include "writer/generate.hpp"
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "corpus/corpus.hpp"
-#include "corpus/openjpeg.hpp"
+#include "support/openjpeg.hpp"
 
 namespace wavelane::test {
 namespace {
@@ -64,7 +64,7 @@ TEST_P(Field, MatchesItsHashOrAPeer) {
     EXPECT_EQ(hash_of(picture.view()), row.at("sha256"));
     return;
   }
-  const PeerImage peer = decode_with_openjpeg(read_file(path));
+  const PeerImage peer = open_with_openjpeg(read_file(path));
   ASSERT_NE(peer, nullptr) << "OpenJPEG does not decode this file";
   ASSERT_EQ(planes.size(), peer->numcomps);
   for (size_t c = 0; c < planes.size(); ++c) expect_near(planes[c], peer->comps[c]);

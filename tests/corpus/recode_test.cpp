@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "corpus/corpus.hpp"
-#include "corpus/openjpeg.hpp"
+#include "support/openjpeg.hpp"
 #include "wavelane/encode.hpp"
 
 namespace wavelane::test {
@@ -49,7 +49,7 @@ void expect_peer_agrees(const PeerImage& peer, const Picture& picture, bool reve
 // It does not read HT blocks with an ROI shift, placeholder passes or mixed coders.
 void check_with_peer(const Encoded& result, const Picture& picture, const std::string& file) {
   const CodingInfo coding = Image::open(result.bytes).info().coding;
-  const PeerImage peer = decode_with_openjpeg(result.bytes);
+  const PeerImage peer = open_with_openjpeg(result.bytes);
   if (!peer && coding.coder != BlockCoder::classic && file.starts_with("conformance")) return;
   ASSERT_NE(peer, nullptr);
   // Under these streams' ROI, T.803 lets decoders differ by hundreds, and OpenJPEG does.
@@ -105,7 +105,7 @@ TEST(RecodeLeniently, PacketsThatCannotBeCopiedAreCodedAgain) {
   for (const int layers : {0, 1}) {
     const Encoded result = recode(input, {.layers = layers, .reduce = 2});
     EXPECT_EQ(result.report.method, layers == 1 ? Method::packets : Method::coefficients);
-    const PeerImage peer = decode_with_openjpeg(result.bytes);
+    const PeerImage peer = open_with_openjpeg(result.bytes);
     ASSERT_NE(peer, nullptr);
     expect_peer_agrees(peer, expect_same_pixels(input, result, 2, layers), false);
   }

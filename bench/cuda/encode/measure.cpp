@@ -100,7 +100,7 @@ class Comparison {
     Reference decoded(file);
     const double quality = psnr(decoded.picture(), first_);
     return std::to_string(file.size()) +
-           (std::isinf(quality) ? " exact" : " " + fixed(quality, 2) + " dB");
+           (std::isinf(quality) ? " exact" : std::string(" ") + fixed(quality, 2) + " dB");
   }
 
   // Changes one setting at a time, and keeps what is faster.

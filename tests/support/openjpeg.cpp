@@ -1,5 +1,5 @@
 // Runs OpenJPEG's decoder on bytes in memory.
-#include "corpus/openjpeg.hpp"
+#include "support/openjpeg.hpp"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ struct Cursor {
 
 }  // namespace
 
-PeerImage decode_with_openjpeg(std::span<const uint8_t> file) {
+PeerImage open_with_openjpeg(std::span<const uint8_t> file, std::string* errors) {
   Cursor cursor{file};
   const std::unique_ptr<opj_stream_t, decltype(&opj_stream_destroy)> stream(
       opj_stream_default_create(OPJ_TRUE), opj_stream_destroy);
@@ -44,6 +44,8 @@ PeerImage decode_with_openjpeg(std::span<const uint8_t> file) {
 
   const std::unique_ptr<opj_codec_t, decltype(&opj_destroy_codec)> codec(
       opj_create_decompress(file[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2), opj_destroy_codec);
+  const auto note = [](const char* line, void* all) { *static_cast<std::string*>(all) += line; };
+  if (errors != nullptr) opj_set_error_handler(codec.get(), note, errors);
   opj_dparameters_t parameters;
   opj_set_default_decoder_parameters(&parameters);
   parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
