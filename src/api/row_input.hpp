@@ -7,7 +7,8 @@
 
 namespace wavelane {
 
-/// Returns true if the back end is to read `in` as it works. Otherwise all rows are now in its ring.
+/// Returns true if the back end is to read `in` as it works. Otherwise all rows are now in its
+/// ring.
 bool stream_or_keep(RowInput& in, const Shape& shape, const EncodeOptions& options,
                     const Backend& backend, Budget& budget, Profile& profile);
 

@@ -12,7 +12,8 @@ Plane rows_of(Plane plane, Rows rows) {
 
 void check_rows(Rows rows, uint32_t total) {
   if (rows.first <= rows.end && rows.end <= total) return;
-  fail(ErrorKind::invalid, "rows ", rows.first, " to ", rows.end, " are not within the ", total, " of the picture");
+  fail(ErrorKind::invalid, "rows ", rows.first, " to ", rows.end, " are not within the ", total,
+       " of the picture");
 }
 
 }  // namespace
@@ -26,7 +27,8 @@ uint32_t row_count(const Shape& shape) {
 Shape band_of(Shape shape, Rows rows) {
   const uint32_t total = row_count(shape);
   check_rows(rows, total);
-  for (Channel& channel : shape.channels) channel.height = rows_of_channel(rows, channel.height, total).count();
+  for (Channel& channel : shape.channels)
+    channel.height = rows_of_channel(rows, channel.height, total).count();
   return shape;
 }
 

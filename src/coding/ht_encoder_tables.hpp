@@ -82,7 +82,8 @@ struct ResidualPair {
 WL_FN constexpr ResidualPair residual_pair(uint32_t first, uint32_t second, bool first_row) {
   const bool joint = first_row && first > 0 && second > 0;
   const uint32_t large = joint && first > 2 && second > 2 ? 1 : 0;
-  ResidualPair pair{residual_code(first - 2 * large), residual_code(second - 2 * large), {large, joint ? 1 : 0}};
+  ResidualPair pair{
+      residual_code(first - 2 * large), residual_code(second - 2 * large), {large, joint ? 1 : 0}};
   if (joint && first > 2 && large == 0) pair.second.prefix = {second - 1, 1};
   return pair;
 }

@@ -20,7 +20,8 @@ bool holds(const SampleRange& range, In value) {
 
 /// Throws for the first sample that is out of range, by channel and then in raster order.
 /// If `in` is a ring, it holds the rows `held` of the picture's `total`.
-[[noreturn]] void report_bad_sample(const ImageSize& size, const ImageView& in, Rows held = {0, 1}, uint32_t total = 1);
+[[noreturn]] void report_bad_sample(const ImageSize& size, const ImageView& in, Rows held = {0, 1},
+                                    uint32_t total = 1);
 
 /// What 9/7 analysis multiplies a low band by, before it goes on with it.
 constexpr float kLowBandScale = 1 / (kLowGain * kLowGain);

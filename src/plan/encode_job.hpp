@@ -8,8 +8,8 @@
 #include <span>
 
 #include "base/profile.hpp"
-#include "coding/survey_rules.hpp"
 #include "base/row_ring.hpp"
+#include "coding/survey_rules.hpp"
 #include "packets/coded_image.hpp"
 
 namespace wavelane {
@@ -60,9 +60,10 @@ struct EncodeJob {
 
 /// How large an image's coefficients are, which foretells its size at any step.
 ///
-/// In every fourth row of each block, from its first, each run of `kSurveyRun` quantised coefficients (or
-/// what is left of the row) gives a mean magnitude in steps. Times the root of the band's weight,
-/// that picks a bin, which counts the samples of the run and of the rows that it stands for.
+/// In every fourth row of each block, from its first, each run of `kSurveyRun` quantised
+/// coefficients (or what is left of the row) gives a mean magnitude in steps. Times the root of the
+/// band's weight, that picks a bin, which counts the samples of the run and of the rows that it
+/// stands for.
 struct Survey {
   /// For `survey_bin`.
   static float scale_of(float weight, int fraction_bits) {

@@ -230,8 +230,10 @@ class BlockSymbols {
 
   WL_INLINE float gain(int depth, PassKind kind, size_t symbols) const {
     const int plane = block_.last_plane + depth - 1;
-    const uint64_t sum = hn::GetLane(hn::SumOfLanes(Tag<uint64_t>(), sums_[string_of(depth, kind)]));
-    return pass_gain(kind, plane, plane + block_.fraction_bits == 0, uint32_t(sum), uint32_t(symbols), block_.weight);
+    const uint64_t sum =
+        hn::GetLane(hn::SumOfLanes(Tag<uint64_t>(), sums_[string_of(depth, kind)]));
+    return pass_gain(kind, plane, plane + block_.fraction_bits == 0, uint32_t(sum),
+                     uint32_t(symbols), block_.weight);
   }
 
   const BlockInput& block_;
