@@ -42,8 +42,9 @@ class BlockEncoder {
   virtual void finish() {}
 };
 
-/// Bytes and passes go to `store`, and working memory comes from `pool`.
-using EncoderMaker = std::unique_ptr<BlockEncoder>(Scratch& store, BufferPool& pool,
+/// Errors are measured with the kernel for `isa`. Bytes and passes go to `store`, and working
+/// memory comes from `pool`.
+using EncoderMaker = std::unique_ptr<BlockEncoder>(Isa isa, Scratch& store, BufferPool& pool,
                                                    Budget& budget);
 
 extern const PerIsa<EncoderMaker> kClassicEncoders;

@@ -60,7 +60,7 @@ class CpuBackend final : public Backend {
                                              Budget& budget) const {
     const bool ht = (image.tiles[0].layout.components[0].coding->style & kHt) != 0;
     const PerIsa<EncoderMaker>& makers = ht ? kHtEncoders : kClassicEncoders;
-    return makers[size_t(isa_)](image.stores.emplace_back(pool, budget), pool, budget);
+    return makers[size_t(isa_)](isa_, image.stores.emplace_back(pool, budget), pool, budget);
   }
 
   static int threads_for(const EncodeJob& job) {

@@ -129,7 +129,7 @@ TEST(ClassicEncoder, EveryPrefixDecodesAndAllInstructionSetsAgree) {
   std::vector<std::vector<double>> records;
   for (const Isa isa : available_isas()) {
     std::vector<CodedBlock> coded(sources.size());
-    const auto encoder = kClassicEncoders[size_t(isa)](store, pool, budget);
+    const auto encoder = kClassicEncoders[size_t(isa)](isa, store, pool, budget);
     for (size_t i = 0; i < sources.size(); ++i) {
       sources[i].input.out = &coded[i];
       encoder->encode({&sources[i].input, 1});

@@ -100,7 +100,7 @@ class HtEncoders : public testing::Test {
  protected:
   HtEncoders() {
     for (const Isa isa : available_isas())
-      fast_.emplace_back(name(isa), kHtEncoders[size_t(isa)](store_, pool_, budget_));
+      fast_.emplace_back(name(isa), kHtEncoders[size_t(isa)](isa, store_, pool_, budget_));
   }
 
   // Gives the plain encoder's result, which every other must match.
@@ -143,7 +143,7 @@ class HtEncoders : public testing::Test {
   BufferPool pool_;
   Budget budget_{UINT64_MAX};
   Scratch store_{pool_, budget_};
-  HtEncoder plain_{store_, pool_, budget_};
+  HtEncoder plain_{Isa::portable, store_, pool_, budget_};
   std::vector<std::pair<std::string_view, std::unique_ptr<BlockEncoder>>> fast_;
 };
 

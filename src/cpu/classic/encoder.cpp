@@ -132,11 +132,9 @@ class ClassicEncoder final : public BlockEncoder {
   Scratch scratch_;
 };
 
-std::unique_ptr<BlockEncoder> make_classic_encoder(Scratch& store, BufferPool& pool,
+std::unique_ptr<BlockEncoder> make_classic_encoder(Isa isa, Scratch& store, BufferPool& pool,
                                                    Budget& budget) {
-  const auto* own =
-      std::find(kClassicEncoders.begin(), kClassicEncoders.end(), make_classic_encoder);
-  return std::make_unique<ClassicEncoder>(Isa(own - kClassicEncoders.begin()), store, pool, budget);
+  return std::make_unique<ClassicEncoder>(isa, store, pool, budget);
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ uint8_t* copy_reversed(const uint8_t* from, const uint8_t* end, uint8_t* to) {
 
 }  // namespace
 
-HtEncoder::HtEncoder(Scratch& store, BufferPool& pool, Budget& budget)
-    : scratch_(pool, budget), room_(*scratch_.take<HtRoom>(1)), store_(store) {}
+HtEncoder::HtEncoder(Isa isa, Scratch& store, BufferPool& pool, Budget& budget)
+    : scratch_(pool, budget), room_(*scratch_.take<HtRoom>(1)), store_(store), isa_(isa) {}
 
 void HtEncoder::encode(std::span<const BlockInput> blocks) {
   for (const BlockInput& block : blocks) {

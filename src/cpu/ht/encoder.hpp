@@ -29,7 +29,7 @@ struct CleanupStreams {
 /// As it stands this is the oracle, and takes any block. Fast encoders override its passes.
 class HtEncoder : public BlockEncoder {
  public:
-  HtEncoder(Scratch& store, BufferPool& pool, Budget& budget);
+  HtEncoder(Isa isa, Scratch& store, BufferPool& pool, Budget& budget);
 
   void encode(std::span<const BlockInput> blocks) final;
 
@@ -51,7 +51,7 @@ class HtEncoder : public BlockEncoder {
   void weigh(const BlockInput& block) const;
 
   Scratch& store_;
-  Isa isa_ = chosen_isa();
+  Isa isa_;
 };
 
 }  // namespace wavelane

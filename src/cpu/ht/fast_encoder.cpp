@@ -68,8 +68,8 @@ void find_groups(const BlockInput& block, int shift, BlockGroups groups) {
 
 class FastEncoder final : public HtEncoder {
  public:
-  FastEncoder(Scratch& store, BufferPool& pool, Budget& budget)
-      : HtEncoder(store, pool, budget), cleanup_(*new (scratch_.take<Cleanup>(1)) Cleanup) {}
+  FastEncoder(Isa isa, Scratch& store, BufferPool& pool, Budget& budget)
+      : HtEncoder(isa, store, pool, budget), cleanup_(*new (scratch_.take<Cleanup>(1)) Cleanup) {}
 
  private:
   int measure(const BlockInput& block) override {
@@ -107,8 +107,9 @@ class FastEncoder final : public HtEncoder {
   Cleanup& cleanup_;
 };
 
-std::unique_ptr<BlockEncoder> make_encoder(Scratch& store, BufferPool& pool, Budget& budget) {
-  return std::make_unique<FastEncoder>(store, pool, budget);
+std::unique_ptr<BlockEncoder> make_encoder(Isa isa, Scratch& store, BufferPool& pool,
+                                           Budget& budget) {
+  return std::make_unique<FastEncoder>(isa, store, pool, budget);
 }
 
 }  // namespace
